@@ -1,0 +1,1 @@
+"""The catalog: immutable DuckDB snapshots of everything published, and search over them."""

@@ -1,0 +1,2 @@
+class StepwiseError(Exception):
+    """A failure whose message is one plain sentence meant for the user."""

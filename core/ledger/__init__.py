@@ -1,0 +1,1 @@
+"""The ledger: the transactional store for all that cannot be rebuilt."""

@@ -1,0 +1,1 @@
+"""Embedding and chat models, and the meter that every call passes through."""
