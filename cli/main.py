@@ -1,0 +1,30 @@
+"""Assembles the commands, and turns failures into one plain sentence."""
+
+import sys
+
+import typer
+
+from cli import content, doctor, eval_grading, eval_tools, pages, search, server, settings, warehouse
+from core.errors import StepwiseError
+
+app = typer.Typer(
+    help="A cited assistant and a discreet grader for your tutorials.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in (server, content, pages, search, warehouse, doctor):
+    app.add_typer(module.commands)
+app.add_typer(settings.commands, name="settings", help="Show or change the assistant's settings.")
+
+evaluations = typer.Typer(help="Score the configured models on labelled cases.", no_args_is_help=True)
+for module in (eval_grading, eval_tools):
+    evaluations.add_typer(module.commands)
+app.add_typer(evaluations, name="eval")
+
+
+def main() -> None:
+    try:
+        app()
+    except (StepwiseError, OSError) as error:
+        sys.exit(f"Error: {error}")

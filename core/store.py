@@ -1,0 +1,101 @@
+"""Published files, under names such as `catalog/<version>.duckdb`.
+
+They live in the home. With a `storage_url` they live there, and the home keeps local copies.
+"""
+
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from core.errors import StepwiseError
+from core.files import private_folder, replacing
+
+
+class UnreadableFile(StepwiseError):
+    """A published file is missing or damaged."""
+
+
+def checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return f"{value:08x}"
+
+
+class Store:
+    def __init__(self, root: Path, url: str | None = None) -> None:
+        self._root = root
+        self._url = url.rstrip("/") if url else None
+
+    def path(self, name: str) -> Path:
+        """Where `name` is written before `put`, and where `fetch` keeps it."""
+        path = self._root / name
+        private_folder(path.parent)
+        return path
+
+    def put(self, name: str) -> None:
+        """Make a written file durable, and visible to the other machines."""
+        with self.path(name).open("rb") as file:
+            os.fsync(file.fileno())
+        if self._url:
+            with self._remote() as remote:
+                remote.put_file(str(self.path(name)), f"{self._url}/{name}")
+
+    def fetch(self, name: str, expected_checksum: str | None = None) -> Path:
+        path = self.path(name)
+
+        def is_whole() -> bool:
+            return path.exists() and (expected_checksum is None or checksum(path) == expected_checksum)
+
+        if is_whole():
+            return path
+        if self._url:
+            with suppress(FileNotFoundError), self._remote() as remote, replacing(path) as scratch:
+                remote.get_file(f"{self._url}/{name}", str(scratch))
+            if is_whole():
+                return path
+        raise UnreadableFile(f"The published file {name} is missing or damaged.")
+
+    def names(self, folder: str) -> set[str]:
+        if not self._url:
+            return self._local_names(folder)
+        with self._remote() as remote:
+            return {f"{folder}/{path.rpartition('/')[2]}" for path in remote.find(f"{self._url}/{folder}")}
+
+    def keep_only(self, folder: str, names: Collection[str]) -> int:
+        """Delete every other file of `folder`, everywhere, and count them."""
+        unwanted = self.names(folder).difference(names)
+        if self._url and unwanted:
+            with self._remote() as remote:
+                remote.rm([f"{self._url}/{name}" for name in unwanted])
+        for name in self._local_names(folder).difference(names):
+            self.path(name).unlink(missing_ok=True)
+        return len(unwanted)
+
+    def drop_copy(self, name: str) -> None:
+        """Delete this machine's copy of a file that lives elsewhere."""
+        if self._url:
+            self.path(name).unlink(missing_ok=True)
+
+    def _local_names(self, folder: str) -> set[str]:
+        return {f"{folder}/{path.name}" for path in private_folder(self._root / folder).iterdir()}
+
+    @cached_property
+    def _filesystem(self) -> Any:
+        import fsspec
+
+        return fsspec.url_to_fs(self._url, use_listings_cache=False)[0]
+
+    @contextmanager
+    def _remote(self) -> Iterator[Any]:
+        try:
+            yield self._filesystem
+        except FileNotFoundError:
+            raise
+        except Exception as error:  # Each fsspec backend raises its own client's errors.
+            raise StepwiseError(f"The storage at {self._url} failed: {error}") from error
