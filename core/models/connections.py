@@ -1,0 +1,60 @@
+"""The `openai` client, used below its typed layer, which costs more CPU than the rest of a chat."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+import anyio
+import httpx2
+import openai
+
+from core.config.provider import Provider
+from core.models.service import Post, Service
+
+
+def client_options(service: Service) -> dict[str, Any]:
+    # Credentials go with each request, so the client must not fall back on OPENAI_API_KEY.
+    return {"base_url": service.base_url, "api_key": "unused", "max_retries": 0}
+
+
+def request_options(credentials: Mapping[str, str]) -> openai.RequestOptions:
+    # A redirect would carry Azure's `api-key` header to whichever host it names.
+    return {"headers": {"Authorization": openai.omit, **credentials}, "follow_redirects": False}
+
+
+class Connections:
+    def __init__(self, service: Service, config: Provider) -> None:
+        self.service = service
+        self._signing_in = asyncio.Lock()
+        # Connecting gives up first, so that a later timeout means that the request was sent.
+        timeout = httpx2.Timeout(None, connect=min(config.connect_seconds, config.first_byte_seconds / 2))
+        self._client = openai.AsyncOpenAI(**client_options(service), timeout=timeout)
+
+    async def send(self, post: Post, seconds: float) -> httpx2.Response:
+        """The open response, which the caller must close. Nothing that may be billed is retried."""
+        headers = await self._credentials()
+        try:
+            return await self._send(post, headers, seconds)
+        except openai.AuthenticationError:
+            if not self.service.credentials.renew(headers):
+                raise
+        return await self._send(post, await self._credentials(), seconds)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def _send(self, post: Post, headers: Mapping[str, str], seconds: float) -> httpx2.Response:
+        options = request_options(headers)
+        async with asyncio.timeout(seconds):
+            response: httpx2.Response = await self._client.post(  # type: ignore[call-overload]
+                post.path, cast_to=httpx2.Response, content=post.content, options=options, stream=True
+            )
+        return response
+
+    async def _credentials(self) -> Mapping[str, str]:
+        credentials = self.service.credentials
+        if credentials.ready:
+            return credentials.headers()
+        # Waiting here, and not in the threads, leaves those free for the rest of the server.
+        async with self._signing_in:
+            return await anyio.to_thread.run_sync(credentials.headers, abandon_on_cancel=True)
