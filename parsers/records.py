@@ -1,5 +1,6 @@
 """What the parsers return. The catalog stores these records as JSON."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -144,3 +145,28 @@ class Collection(Record, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     published: bool = True
     paths: tuple[ItemPath, ...] = ()
+
+
+class Terms(Record, frozen=True, kw_only=True):
+    version: str
+    body: str
+
+
+class EventLinks(Record, frozen=True, kw_only=True):
+    content_rules_url: str | None = None
+    activities_url: str | None = None
+    faq_url: str | None = None
+    gameboard_url: str | None = None
+
+
+class Event(Record, frozen=True, kw_only=True):
+    """Dates are as written; `starts_at` and `ends_at` are their instants. A bare end date lasts all day."""
+
+    name: str
+    start_date: str | None = None
+    end_date: str | None = None
+    time_zone: str = "UTC"
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    terms: Terms | None = None
+    links: EventLinks = EventLinks()
