@@ -1,4 +1,4 @@
-"""The `openai` client, used below its typed layer, which costs more CPU than the rest of a chat."""
+"""The `openai` client, used below its typed layer so that a chunk costs as little CPU as it can."""
 
 import asyncio
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ import openai
 
 from core.config.provider import Provider
 from core.models.service import Post, Service
+
+LIMITS = httpx2.Limits(max_connections=4000, keepalive_expiry=30)
 
 
 def client_options(service: Service) -> dict[str, Any]:
@@ -27,8 +29,12 @@ class Connections:
         self.service = service
         self._signing_in = asyncio.Lock()
         # Connecting gives up first, so that a later timeout means that the request was sent.
-        timeout = httpx2.Timeout(None, connect=min(config.connect_seconds, config.first_byte_seconds / 2))
-        self._client = openai.AsyncOpenAI(**client_options(service), timeout=timeout)
+        connect = min(config.connect_seconds, config.first_byte_seconds / 2)
+        timeout = httpx2.Timeout(None, connect=connect, pool=connect)
+        # The aiohttp transport takes under half the CPU of the default one, whose pool also
+        # looks at every connection on every request.
+        transport = openai.DefaultAioHttpClient(limits=LIMITS)
+        self._client = openai.AsyncOpenAI(**client_options(service), timeout=timeout, http_client=transport)
 
     async def send(self, post: Post, seconds: float) -> httpx2.Response:
         """The open response, which the caller must close. Nothing that may be billed is retried."""
@@ -46,15 +52,15 @@ class Connections:
     async def _send(self, post: Post, headers: Mapping[str, str], seconds: float) -> httpx2.Response:
         options = request_options(headers)
         async with asyncio.timeout(seconds):
-            response: httpx2.Response = await self._client.post(  # type: ignore[call-overload]
+            response: httpx2.Response = await self._client.post(  # type: ignore[type-var]
                 post.path, cast_to=httpx2.Response, content=post.content, options=options, stream=True
             )
         return response
 
     async def _credentials(self) -> Mapping[str, str]:
         credentials = self.service.credentials
-        if credentials.ready:
-            return credentials.headers()
+        if (headers := credentials.cached()) is not None:
+            return headers
         # Waiting here, and not in the threads, leaves those free for the rest of the server.
         async with self._signing_in:
             return await anyio.to_thread.run_sync(credentials.headers, abandon_on_cancel=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import aiohttp
 import httpx2
 import msgspec
 import openai
@@ -15,6 +16,12 @@ from core.models.chat import ContentFiltered, ProviderError
 MAX_BODY_CHARACTERS = 8000
 FILTER_CODES = {"content_filter", "content_policy_violation"}
 REQUEST_ID_HEADERS = ("x-request-id", "apim-request-id", "x-aicore-request-id")
+UNREACHABLE = (
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+)
 IDENTIFIER = re.compile(r"[A-Za-z0-9_.:-]{1,80}")
 
 
@@ -42,8 +49,8 @@ def provider_errors(scrub: Callable[[str], str]) -> Iterator[Attempt]:
         raise failure(fault.code, scrub(fault.body), attempt.response) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise failure("malformed_reply", scrub(str(error)), attempt.response) from None
-    except (openai.OpenAIError, httpx2.HTTPError, TimeoutError) as error:
-        cause = error.__cause__ if isinstance(error, openai.OpenAIError) and error.__cause__ else error
+    except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:
+        cause = _original(error)
         detail = f"{type(cause).__name__}: {cause}".removesuffix(": ")
         raise failure(_transport_code(cause), scrub(detail), attempt.response) from None
 
@@ -69,8 +76,15 @@ def failure(code: str | None, body: str, response: httpx2.Response | None) -> Pr
     )
 
 
+def _original(error: BaseException) -> BaseException:
+    """Unwrap the client's error, and the transport's, which calls any lost connection a connect timeout."""
+    if error.__cause__ and isinstance(error, openai.OpenAIError):
+        error = error.__cause__
+    return error.__cause__ if isinstance(error.__cause__, aiohttp.ClientError) else error
+
+
 def _transport_code(cause: BaseException) -> str:
-    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+    if isinstance(cause, UNREACHABLE):
         return "unreachable"
     return "timeout" if isinstance(cause, httpx2.TimeoutException | TimeoutError) else "connection_lost"
 

@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from core.config.provider import Provider
+from core.models.ai_core_binding import is_bound
 from core.models.chat import ChatModel, ProviderSetupError
 from core.models.openai_service import AzureService, OpenAIService
 from core.models.service import Service, checked_deployment, variable
 
 if TYPE_CHECKING:
     from core.home import Home
-    from core.ledger.settings import ChatSettings
     from core.models.connections import Connections
+    from core.settings import ChatSettings
 
 Kind = Literal["openai", "azure", "sap-ai-core", "none"]
 
@@ -20,13 +21,22 @@ Kind = Literal["openai", "azure", "sap-ai-core", "none"]
 def provider_kind(config: Provider) -> Kind:
     if config.kind != "auto":
         return config.kind
-    if variable("AZURE_OPENAI_ENDPOINT") or variable("AZURE_OPENAI_API_KEY"):
+    if is_bound():
+        return "sap-ai-core"
+    if variable("AZURE_OPENAI_ENDPOINT"):
         return "azure"
-    return "openai" if variable("OPENAI_API_KEY") or variable("OPENAI_BASE_URL") else "none"
+    if variable("OPENAI_API_KEY") or variable("OPENAI_BASE_URL"):
+        return "openai"
+    return "azure" if variable("AZURE_OPENAI_API_KEY") else "none"
 
 
 def open_service(home: "Home", kind: Kind) -> Service:
-    return AzureService() if kind == "azure" else OpenAIService()
+    if kind != "sap-ai-core":
+        return AzureService() if kind == "azure" else OpenAIService()
+    from core.ledger.settings import read_settings
+    from core.models.ai_core import AiCoreService
+
+    return AiCoreService(home.config.provider, lambda: _deployment(read_settings(home.ledger)))
 
 
 class Providers:

@@ -9,7 +9,7 @@ import anyio
 import httpx2
 
 from core.config.provider import Provider
-from core.models.chat import ChatRequest, Reply, ToolSpec
+from core.models.chat import ChatRequest, ProviderError, Reply, ToolSpec
 from core.models.connections import Connections
 from core.models.failures import Fault, provider_errors
 from core.models.folding import Folder
@@ -61,7 +61,16 @@ class RemoteChatModel:
             folder.finish()
 
     async def fill(self, request: ChatRequest, tool: ToolSpec, reply: Reply) -> None:
-        post = self.connections.service.fill(self.name, self.deployment, request, tool)
+        service = self.connections.service
+        post = service.fill(self.name, self.deployment, request, tool)
+        try:
+            await self._complete(post, reply)
+        except ProviderError as error:
+            if not service.relax(post, error):
+                raise
+            await self._complete(service.fill(self.name, self.deployment, request, tool), reply)
+
+    async def _complete(self, post: Post, reply: Reply) -> None:
         folder, completion = Folder(reply), bytearray()
         async with self._call(post, reply) as body, asyncio.timeout(self.config.first_byte_seconds):
             async for data in body:
@@ -76,7 +85,7 @@ class RemoteChatModel:
         with provider_errors(self.connections.service.credentials.scrub) as attempt:
             try:
                 attempt.response = await self.connections.send(post, self.config.first_byte_seconds)
-            except TimeoutError:
+            except TimeoutError:  # The provider has the request, and may bill for it.
                 reply.accepted = True
                 raise
             reply.accepted = True
@@ -92,17 +101,22 @@ class EventSplitter:
 
     def __init__(self) -> None:
         self.ended = False
-        self._line = self._event = b""
+        self._line, self._event = bytearray(), bytearray()
 
     def split(self, data: bytes) -> list[bytes]:
         self.ended = not data
-        *lines, self._line = (self._line + (data or b"\n\n")).split(b"\n")
+        *lines, rest = (data or b"\n\n").split(b"\n")
+        if lines and self._line:
+            lines[0] = bytes(self._line) + lines[0]
+            self._line.clear()
+        self._line += rest
         events = []
         for line in lines:
             if line.startswith(b"data:"):
                 self._event += line[5:]
             elif line in (b"", b"\r"):
-                event, self._event = self._event.strip(), b""
+                event = bytes(self._event).strip()
+                self._event.clear()
                 if event == DONE:
                     self.ended = True
                     break

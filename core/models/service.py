@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from core.models.chat import ChatRequest, ProviderSetupError, ToolSpec
+from core.models.chat import ChatRequest, ProviderError, ProviderSetupError, ToolSpec
 from core.models.embedding import EmbeddingModel
 
 # OpenAI's reasoning models reject `temperature` and `max_tokens`, whoever hosts them.
@@ -27,9 +27,8 @@ class Post:
 
 
 class Credentials(Protocol):
-    @property
-    def ready(self) -> bool:
-        """Whether `headers` can answer without the network."""
+    def cached(self) -> Mapping[str, str] | None:
+        """The headers, if they can be had without the network."""
 
     def headers(self) -> Mapping[str, str]: ...
 
@@ -50,6 +49,9 @@ class Service(Protocol):
     def stream(self, model: str, deployment: str, request: ChatRequest) -> Post: ...
 
     def fill(self, model: str, deployment: str, request: ChatRequest, tool: ToolSpec) -> Post: ...
+
+    def relax(self, refused: Post, error: ProviderError) -> bool:
+        """Give up an optional part of `fill` that the server has refused, and say whether there was one."""
 
     def embed(self, model: EmbeddingModel, texts: list[str]) -> Post: ...
 

@@ -216,6 +216,7 @@ class ScriptedProvider(LoopbackServer):
         headers = {"x-request-id": f"req_{self.calls}", **script.headers}
         if script.body is not None:
             return connection.respond(script.status, script.body, headers)
+        stream = stream or script.raw is not None
         if stream or script.then != "finish":
             connection.start_stream(headers)
         if stream:
@@ -230,6 +231,7 @@ class ScriptedProvider(LoopbackServer):
         if script.then == "stall":
             await asyncio.Future()
         if script.then == "break":
+            await asyncio.sleep(0.05)  # A client may discard what it has not read when the break comes.
             return connection.drop()
         wrap = wrap or (lambda chunk: chunk)
         if script.usage and (with_usage or not stream):
