@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from cli import content, doctor, eval_grading, eval_tools, pages, search, server, settings, warehouse
+from cli import (
+    content,
+    doctor,
+    eval_grading,
+    eval_retrieval,
+    eval_tools,
+    pages,
+    search,
+    server,
+    settings,
+    sources,
+    warehouse,
+)
 from core.errors import StepwiseError
 
 app = typer.Typer(
@@ -15,10 +27,11 @@ app = typer.Typer(
 )
 for module in (server, content, pages, search, warehouse, doctor):
     app.add_typer(module.commands)
+app.add_typer(sources.commands, name="sources", help="Add, list or withdraw sources.")
 app.add_typer(settings.commands, name="settings", help="Show or change the assistant's settings.")
 
 evaluations = typer.Typer(help="Score the configured models on labelled cases.", no_args_is_help=True)
-for module in (eval_grading, eval_tools):
+for module in (eval_retrieval, eval_grading, eval_tools):
     evaluations.add_typer(module.commands)
 app.add_typer(evaluations, name="eval")
 

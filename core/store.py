@@ -9,10 +9,25 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from core.errors import StepwiseError
 from core.files import private_folder, replacing
+
+Kind = Literal["catalog", "warehouse"]
+
+
+class Snapshot(Struct, frozen=True):
+    kind: Kind
+    version: str
+    checksum: str | None
+
+    @property
+    def name(self) -> str:
+        """Its name in the store."""
+        return f"{self.kind}/{self.version}.duckdb"
 
 
 class UnreadableFile(StepwiseError):
@@ -67,6 +82,22 @@ class Store:
         with self._remote() as remote:
             return {f"{folder}/{path.rpartition('/')[2]}" for path in remote.find(f"{self._url}/{folder}")}
 
+    def older_snapshots(self, current: Snapshot) -> list[Snapshot]:
+        """Those still stored, newest first. Only the current snapshot's checksum is on record."""
+        versions = (Path(name).stem for name in self.names(current.kind) if name.endswith(".duckdb"))
+        older = sorted((version for version in versions if version < current.version), reverse=True)
+        return [Snapshot(current.kind, version, None) for version in older]
+
+    def seal(self, kind: Kind, version: str) -> Snapshot:
+        """Put a finished snapshot file, ready to be published."""
+        name = Snapshot(kind, version, None).name
+        self.put(name)
+        return Snapshot(kind, version, checksum(self.path(name)))
+
+    def prune(self, current: Snapshot) -> None:
+        """Keep the two snapshots before the current one, for readers that are about to open them."""
+        self.keep_only(current.kind, {kept.name for kept in (current, *self.older_snapshots(current)[:2])})
+
     def keep_only(self, folder: str, names: Collection[str]) -> int:
         """Delete every other file of `folder`, everywhere, and count them."""
         unwanted = self.names(folder).difference(names)
@@ -77,10 +108,11 @@ class Store:
             self.path(name).unlink(missing_ok=True)
         return len(unwanted)
 
-    def drop_copy(self, name: str) -> None:
-        """Delete this machine's copy of a file that lives elsewhere."""
-        if self._url:
-            self.path(name).unlink(missing_ok=True)
+    def drop_copies(self, kind: Kind, *, keep: str) -> None:
+        """Delete this machine's copies of the snapshots older than `keep`, if they live elsewhere."""
+        for name in self._local_names(kind) if self._url else ():
+            if name.endswith(".duckdb") and name < keep:
+                self.path(name).unlink(missing_ok=True)
 
     def _local_names(self, folder: str) -> set[str]:
         return {f"{folder}/{path.name}" for path in private_folder(self._root / folder).iterdir()}

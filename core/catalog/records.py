@@ -4,9 +4,19 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from parsers.records import Level, Tutorial
+from core.models.embedding import EmbeddingModel
+from parsers.records import Collection, Event, Level, Tutorial
 
 PublicStep = dict[str, Any]
+
+
+class Manifest(Struct, frozen=True):
+    """`digest` covers the content, so a run that would publish the same again can stop."""
+
+    format: int
+    model: EmbeddingModel
+    dimensions: int
+    digest: str
 
 
 class Card(Struct, frozen=True):
@@ -60,6 +70,24 @@ class Specs(Struct, frozen=True):
     answers: tuple[AnswerSpec, ...] = ()
     code: tuple[CodeSpec, ...] = ()
     revision: str = ""
+
+
+class Listed(Struct, frozen=True):
+    """A collection or an event, and the file that defines it."""
+
+    source: str
+    shown_path: str
+    collection: Collection | None = None
+    event: Event | None = None
+
+
+class Coverage(Struct, frozen=True):
+    """How many tutorials and steps there are, and how many of them have all their vectors."""
+
+    tutorials: int
+    embedded_tutorials: int
+    steps: int
+    embedded_steps: int
 
 
 class Edge(Struct, frozen=True):

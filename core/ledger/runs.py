@@ -27,6 +27,7 @@ runs = Table(
     Column("started_at", UtcTime, nullable=False),
     Column("finished_at", UtcTime),
     Column("error", AnyText),
+    Column("dagster_run_id", Text),
 )
 
 
@@ -38,6 +39,7 @@ class Run:
     started_at: datetime
     finished_at: datetime | None
     error: str | None
+    dagster_run_id: str | None
 
 
 def request_run(ledger: Ledger, initiator: str) -> None:
@@ -53,13 +55,15 @@ def newest_request(ledger: Ledger) -> tuple[str, datetime] | None:
     return (row.initiator, row.requested_at) if row else None
 
 
-def start_run(ledger: Ledger, initiator: str) -> int:
+def start_run(ledger: Ledger, initiator: str, dagster_run_id: str | None = None) -> int:
     """Call while holding the ingest lock: any run still marked as running must then have been killed."""
     with ledger.write() as connection:
         connection.execute(delete(run_requests))
         killed = update(runs).where(runs.c.status == "running")
         connection.execute(killed.values(status="failed", error="The run was interrupted."))
-        started = insert(runs).values(initiator=initiator, status="running", started_at=now())
+        started = insert(runs).values(
+            initiator=initiator, status="running", started_at=now(), dagster_run_id=dagster_run_id
+        )
         return int(connection.execute(started.returning(runs.c.id)).scalar_one())
 
 

@@ -1,18 +1,15 @@
-"""ChatSettings: the one record that admins change while the product runs."""
+"""Reading and changing ChatSettings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct
 from sqlalchemy import Column, Connection, Table, Text, select
 
 from core.errors import StepwiseError
 from core.ledger.columns import metadata
 from core.ledger.database import Ledger
-from core.models.embedding import LOCAL_MODEL, EmbeddingModel
-
-SETTINGS_ID = "00000000-0000-0000-0000-00000000c8a7"
+from core.settings import SETTINGS_ID, ChatSettings
 
 chat_settings = Table(
     "chat_settings",
@@ -21,39 +18,9 @@ chat_settings = Table(
     Column("changes", Text, nullable=False, comment="JSON object of the fields that an admin has set"),
 )
 
-Name = Annotated[str, Meta(max_length=100)]
-Count = Annotated[int, Meta(ge=0, le=10**15)]
-
 
 class InvalidSettings(StepwiseError):
     pass
-
-
-class ChatSettings(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
-    enabled: bool = False
-    deployment_id: Name | None = None
-    model_name: Name | None = None
-    temperature: Annotated[float, Meta(ge=0, le=1)] | None = None
-    max_tokens: Annotated[int, Meta(ge=1, le=10**9)] | None = None
-    max_requests_per_user: Count = 100
-    daily_token_budget: Count | None = None
-    banner_text: Annotated[str, Meta(max_length=500)] | None = None
-    embedding_model: Annotated[str, Meta(min_length=1, max_length=100)] = LOCAL_MODEL
-    embedding_deployment_id: Name | None = None
-    embedding_top_k: Annotated[int, Meta(ge=1, le=10)] = 5
-    embedding_min_score: Annotated[float, Meta(ge=-1, le=1)] | None = None
-    rag_enabled: bool = False
-    code_check_enabled: bool = False
-    validate_answer_enabled: bool = False
-    branching_enabled: bool = False
-    kg_path_between_enabled: bool = False
-
-    @property
-    def embedding(self) -> EmbeddingModel:
-        return EmbeddingModel(self.embedding_model, self.embedding_deployment_id or None)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"ID": SETTINGS_ID, **msgspec.to_builtins(self)}
 
 
 _SELECT = select(chat_settings.c.changes)

@@ -1,16 +1,14 @@
 """Which catalog and which warehouse are current. Publishing is one compare-and-swap here."""
 
 import os
-from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import structs
 from sqlalchemy import Column, Connection, Table, Text, select
 
 from core.errors import StepwiseError
 from core.ledger.columns import UtcTime, metadata, now
 from core.ledger.database import Ledger
-
-Kind = Literal["catalog", "warehouse"]
+from core.store import Kind, Snapshot
 
 snapshots = Table(
     "snapshots",
@@ -18,22 +16,13 @@ snapshots = Table(
     Column("kind", Text, primary_key=True),
     Column("version", Text, nullable=False),
     Column("checksum", Text, nullable=False),
-    Column("fingerprint", Text, comment="Digest of all that shaped it; null if a source could not be read"),
-    Column("summary", Text, nullable=False, comment="JSON report of the run that published it"),
+    Column("receipt", Text, comment="JSON: the fingerprint of all that shaped it, and the run's report"),
     Column("published_at", UtcTime, nullable=False),
 )
 
 
 class Superseded(StepwiseError):
     pass
-
-
-class Snapshot(Struct, frozen=True):
-    kind: Kind
-    version: str
-    checksum: str
-    fingerprint: str | None = None
-    summary: str = "{}"
 
 
 def new_version() -> str:
@@ -46,12 +35,14 @@ def current_snapshot(ledger: Ledger, kind: Kind) -> Snapshot | None:
         return _current(connection, kind)
 
 
-def publish_snapshot(ledger: Ledger, snapshot: Snapshot, *, replaces: Snapshot | None) -> None:
+def publish_snapshot(
+    ledger: Ledger, snapshot: Snapshot, *, replaces: Snapshot | None, receipt: str | None = None
+) -> None:
     with ledger.write("snapshots") as connection:
         current = _current(connection, snapshot.kind)
         if (current and current.version) != (replaces and replaces.version):
             raise Superseded(f"Another run published a newer {snapshot.kind}, so this one was dropped.")
-        values = structs.asdict(snapshot) | {"published_at": now()}
+        values = structs.asdict(snapshot) | {"receipt": receipt, "published_at": now()}
         connection.execute(
             ledger.insert(snapshots).values(values).on_conflict_do_update(["kind"], set_=values)
         )

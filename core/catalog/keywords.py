@@ -1,0 +1,69 @@
+"""BM25 over hashed terms, built by one sort so that a small edit can afford a whole new index."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.catalog.terms import Terms
+
+SATURATION = 1.2
+LENGTH_PENALTY = 0.75
+
+
+@dataclass(frozen=True)
+class KeywordIndex:
+    """The documents with `terms[i]`, and its weight in each, lie from `starts[i]` to `starts[i + 1]`."""
+
+    terms: Terms
+    starts: NDArray[np.uint32]
+    documents: NDArray[np.int32]
+    weights: NDArray[np.float32]
+    size: int
+
+    @classmethod
+    def build(cls, texts: Sequence[Terms]) -> "KeywordIndex":
+        lengths = np.array([len(text) for text in texts], dtype=np.int64)
+        occurrences = np.concatenate([np.empty(0, np.uint32), *texts]).astype(np.uint64) << np.uint64(32)
+        occurrences |= np.repeat(np.arange(len(texts), dtype=np.uint64), lengths)
+        postings, counts = np.unique(occurrences, return_counts=True)
+        terms, spread = np.unique((postings >> np.uint64(32)).astype(np.uint32), return_counts=True)
+        documents = postings.astype(np.int32)
+        relative_lengths = lengths * len(texts) / max(lengths.sum(), 1)
+        damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative_lengths)
+        weights = np.repeat(_rarity(spread, len(texts)), spread) * counts / (counts + damping[documents])
+        starts = np.concatenate([[0], spread.cumsum()]).astype(np.uint32)
+        return cls(terms, starts, documents, weights.astype(np.float32), len(texts))
+
+    def scores(self, query: Terms) -> NDArray[np.float32]:
+        """Every document's score."""
+        scores = np.zeros(self.size, np.float32)
+        for start, end in zip(*self._spans(np.unique(query)), strict=True):
+            scores[self.documents[start:end]] += self.weights[start:end]
+        return scores
+
+    def rarities(self, query: Terms) -> NDArray[np.float64]:
+        """The most that each term can add to a score. It is highest for one that no document has."""
+        starts, ends = self._spans(query)
+        return _rarity(ends - starts, self.size)
+
+    def _spans(self, query: Terms) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        return self.starts[self.terms.searchsorted(query)], self.starts[
+            self.terms.searchsorted(query, "right")
+        ]
+
+    def to_bytes(self) -> bytes:
+        archive = io.BytesIO()
+        np.savez(archive, **{field.name: getattr(self, field.name) for field in fields(self)})
+        return archive.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "KeywordIndex":
+        arrays = dict(np.load(io.BytesIO(content)))
+        return cls(size=int(arrays.pop("size")), **arrays)
+
+
+def _rarity(spread: NDArray[np.integer], size: int) -> NDArray[np.float64]:
+    return np.log1p((size - spread.astype(np.float64) + 0.5) / (spread + 0.5))

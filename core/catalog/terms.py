@@ -1,0 +1,53 @@
+"""Text to keyword terms. A term is a 32-bit hash, so no vocabulary is stored or rebuilt."""
+
+import re
+import threading
+import zlib
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from Stemmer import Stemmer
+
+Terms = NDArray[np.uint32]
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be been before being but by can could d did do does
+    doing don for from had has have here how i if in into is it its just ll m me my of on or our please re s
+    should so some such t than that the their them then there these they this those to too us ve very was we
+    were what when where which while who why will with would you your""".split()  # noqa: SIM905
+)
+
+# Scripts that are written without spaces are matched one character at a time, and so by pairs too.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{1,64}}(?:\+\+|#(?!\w))?")
+_WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_stemmer = Stemmer("english", 0)
+_stemming = threading.Lock()
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+@lru_cache(maxsize=200_000)
+def stems(word: str) -> tuple[str, ...]:
+    """A word's stem, then those of its parts if it is an identifier such as `getUserById`."""
+    parts = _WORD_PART.findall(word) if word.isascii() else []
+    forms = [form.lower() for form in ([word, *parts] if len(parts) > 1 else [word])]
+    with _stemming:
+        return tuple(_stemmer.stemWord(form) for form in forms if form not in STOP_WORDS)
+
+
+@lru_cache(maxsize=200_000)
+def _hashes(word: str) -> tuple[int, ...]:
+    return tuple(zlib.crc32(stem.encode()) for stem in stems(word))
+
+
+def terms(text: str) -> Terms:
+    return np.array([term for word in words(text) for term in _hashes(word)], dtype=np.uint32)
+
+
+def pairs(sequence: Terms) -> Terms:
+    """One term for each two neighbours, so that phrases count."""
+    return sequence[:-1] * np.uint32(0x9E3779B1) + sequence[1:]

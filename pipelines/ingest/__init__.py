@@ -1,0 +1,1 @@
+"""The stages between sources and a published catalog, free of Dagster."""

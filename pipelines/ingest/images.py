@@ -1,0 +1,91 @@
+"""Finding the images that tutorials show, and storing them by content hash."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from core.files import write_file
+from core.store import Store
+from pipelines.ingest.records import Content, Entry, Image
+from pipelines.ingest.report import Findings
+from pipelines.sources.fetch import Fetched
+
+MAX_IMAGE_BYTES = 25_000_000
+# Where site generators keep the files that pages name from the site's root.
+STATIC_FOLDERS = ("", "static", "public", "docs")
+
+Images = dict[str, dict[str, Image]]
+
+
+class ImageFinder:
+    """Looks only among the image files of one source's tree, so no reference can reach anything else."""
+
+    def __init__(self, fetched: Fetched) -> None:
+        self._tree = fetched.tree
+        self._by_lower_case = {path.lower(): path for path in fetched.tree.images}
+
+    def find(self, entry: Entry, findings: Findings) -> list[tuple[str, Path, str]]:
+        """Each image's path as written, its file and its stamp. Warns of those that are missing."""
+        found, missing = [], []
+        for reference in {image.target: image for image in reversed(entry.tutorial.images)}.values():
+            path = self._resolve(entry.path, reference.target)
+            if path is None:
+                missing.append(reference)
+            elif (file := self._tree.root / path).stat().st_size > MAX_IMAGE_BYTES:
+                message = (
+                    f"The image {reference.target} is larger than the limit of {MAX_IMAGE_BYTES:,} bytes."
+                )
+                findings.warn(entry.shown_path, message, reference.line)
+            else:
+                found.append((reference.target, file, self._tree.images[path]))
+        if missing:
+            first, *others = sorted(missing, key=lambda image: image.line)
+            message = f"The image {first.target} is missing from the source"
+            if others:
+                message += f", as are those on lines {', '.join(str(image.line) for image in others)}"
+            findings.warn(entry.shown_path, f"{message}.", first.line)
+        return found
+
+    def _resolve(self, page: str, target: str) -> str | None:
+        folders = STATIC_FOLDERS if target.startswith("/") else (posixpath.dirname(page),)
+        for folder in folders:
+            path = posixpath.normpath(posixpath.join(folder, target.lstrip("/")))
+            # Authors on Windows and macOS never notice a wrong letter case.
+            if found := path if path in self._tree.images else self._by_lower_case.get(path.lower()):
+                return found
+        return None
+
+
+def store_images(
+    store: Store,
+    content: Content,
+    fetched: Iterable[Fetched],
+    last: Mapping[str, dict[str, Image]],
+    findings: Findings,
+) -> Images:
+    finders = {tree.source.name.lower(): ImageFinder(tree) for tree in fetched if tree.tree.texts}
+    stored, held_back = store.names("images"), set(findings.held_back)
+    images = {}
+    for slug, entry in content.entries.items():
+        known = last.get(slug, {})
+        if slug in held_back or entry.source not in finders:
+            images[slug] = known
+            continue
+        images[slug] = {}
+        for target, file, stamp in finders[entry.source].find(entry, findings):
+            image = known.get(target)
+            if not image or image.stamp != stamp or image.name not in stored:
+                image = Image(_store(store, file, stored), stamp)
+            images[slug][target] = image
+    return images
+
+
+def _store(store: Store, file: Path, stored: set[str]) -> str:
+    picture = file.read_bytes()
+    name = f"images/{hashlib.sha256(picture).hexdigest()[:32]}{file.suffix.lower()}"
+    if name not in stored:
+        write_file(store.path(name), picture)
+        store.put(name)
+        stored.add(name)
+    return name

@@ -1,0 +1,3 @@
+from serving.chat.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

@@ -1,0 +1,1 @@
+"""Grading answers and code without giving the reference away."""

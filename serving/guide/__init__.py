@@ -1,0 +1,1 @@
+"""Progress, branches and learning paths."""
