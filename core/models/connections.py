@@ -1,6 +1,7 @@
 """The `openai` client, used below its typed layer so that a chunk costs as little CPU as it can."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,9 +10,13 @@ import httpx2
 import openai
 
 from core.config.provider import Provider
+from core.models.failures import transport_code
 from core.models.service import Post, Service
 
 LIMITS = httpx2.Limits(max_connections=4000, keepalive_expiry=30)
+# A connection that fails later than this did carry the request, which may then be billed.
+STALE_SECONDS = 1.0
+RECONNECT_PAUSES = (0.005, 0.05)
 
 
 def client_options(service: Service) -> dict[str, Any]:
@@ -50,12 +55,20 @@ class Connections:
         await self._client.close()
 
     async def _send(self, post: Post, headers: Mapping[str, str], seconds: float) -> httpx2.Response:
-        options = request_options(headers)
+        """Send again at once if a kept connection proves closed, as llama.cpp's is after every stream."""
+        content, options, started = post.content, request_options(headers), time.monotonic()
+        pauses = list(RECONNECT_PAUSES)
         async with asyncio.timeout(seconds):
-            response: httpx2.Response = await self._client.post(  # type: ignore[type-var]
-                post.path, cast_to=httpx2.Response, content=post.content, options=options, stream=True
-            )
-        return response
+            while True:
+                try:
+                    return await self._client.post(  # type: ignore[type-var]
+                        post.path, cast_to=httpx2.Response, content=content, options=options, stream=True
+                    )
+                except openai.APIConnectionError as error:
+                    at_once = time.monotonic() - started < STALE_SECONDS
+                    if not (pauses and at_once and transport_code(error) == "connection_lost"):
+                        raise
+                await asyncio.sleep(pauses.pop(0))
 
     async def _credentials(self) -> Mapping[str, str]:
         credentials = self.service.credentials

@@ -52,7 +52,7 @@ def provider_errors(scrub: Callable[[str], str]) -> Iterator[Attempt]:
     except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:
         cause = _original(error)
         detail = f"{type(cause).__name__}: {cause}".removesuffix(": ")
-        raise failure(_transport_code(cause), scrub(detail), attempt.response) from None
+        raise failure(transport_code(error), scrub(detail), attempt.response) from None
 
 
 def failure(code: str | None, body: str, response: httpx2.Response | None) -> ProviderError:
@@ -83,7 +83,8 @@ def _original(error: BaseException) -> BaseException:
     return error.__cause__ if isinstance(error.__cause__, aiohttp.ClientError) else error
 
 
-def _transport_code(cause: BaseException) -> str:
+def transport_code(error: BaseException) -> str:
+    cause = _original(error)
     if isinstance(cause, UNREACHABLE):
         return "unreachable"
     return "timeout" if isinstance(cause, httpx2.TimeoutException | TimeoutError) else "connection_lost"

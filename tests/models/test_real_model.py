@@ -23,6 +23,12 @@ def test_llama_cpp_streams_text_and_reports_usage(connect, environment):
     assert reply.text and reply.usage.prompt_tokens > 0 and 0 < reply.usage.completion_tokens <= 8
 
 
+def test_llama_cpp_takes_one_turn_straight_after_another(connect, environment):
+    caller = connect(environment)
+    request = ChatRequest(caller.question.messages, max_tokens=1)
+    assert all(caller.stream(request).finish_reason for _ in range(6))
+
+
 def test_llama_cpp_fills_a_verdict(connect, environment):
     task = "Grade this. Question: What does git add do? Reference: It stages changes. Answer: stages files"
     request = ChatRequest([{"role": "user", "content": task}], temperature=0, max_tokens=300)

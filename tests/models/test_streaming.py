@@ -10,6 +10,7 @@ import pytest
 from core.models.chat import ChatRequest, ContentFiltered, Reply, Usage
 from tests.support.provider import (
     API_KEY,
+    ScriptedProvider,
     chunks,
     delta,
     event,
@@ -149,6 +150,21 @@ def test_a_request_that_is_never_answered_may_be_billed(connect, provider, metho
     provider.queue(stall())
     assert (caller.failure(method).code, caller.reply.accepted) == ("timeout", True)
     provider.wait_until(lambda: provider.closed_early == 1)
+
+
+class HangsUpOnReuse(ScriptedProvider):
+    async def handle(self, request, connection):
+        if hasattr(connection, "used"):
+            return connection.drop()
+        connection.used = True
+        return await super().handle(request, connection)
+
+
+def test_a_kept_connection_that_the_server_has_closed_costs_no_chat(connect):
+    with HangsUpOnReuse() as provider:
+        caller = connect(provider.env)
+        assert [caller.stream().finish_reason for _ in range(3)] == ["stop"] * 3
+        assert len(provider.requests) == 3
 
 
 def test_an_outage_is_not_billed_and_ends_by_itself(caller, provider):

@@ -231,7 +231,7 @@ class ScriptedProvider(LoopbackServer):
         if script.then == "stall":
             await asyncio.Future()
         if script.then == "break":
-            await asyncio.sleep(0.05)  # A client may discard what it has not read when the break comes.
+            await asyncio.sleep(0.05)  # A busy client may discard what it has not read by then.
             return connection.drop()
         wrap = wrap or (lambda chunk: chunk)
         if script.usage and (with_usage or not stream):
