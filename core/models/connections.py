@@ -61,7 +61,7 @@ class Connections:
         async with asyncio.timeout(seconds):
             while True:
                 try:
-                    return await self._client.post(  # type: ignore[type-var]
+                    return await self._client.post(
                         post.path, cast_to=httpx2.Response, content=content, options=options, stream=True
                     )
                 except openai.APIConnectionError as error:

@@ -7,6 +7,7 @@ import pytest
 
 from core.models.chat import ChatRequest, ProviderSetupError
 from tests.support.needs import ROOT
+from tests.support.provider import ScriptedProvider
 
 LOCAL = "http://127.0.0.1:9"
 BINDING = json.dumps({"aicore": [{"credentials": {}}]})
@@ -96,3 +97,9 @@ def test_a_deployment_cannot_name_another_path(connect, deployment):
     caller = connect({"AZURE_OPENAI_ENDPOINT": LOCAL, "AZURE_OPENAI_API_KEY": "k"}, deployment_id=deployment)
     with pytest.raises(ProviderSetupError, match="deployment"):
         caller.providers.chat_model(caller.settings)
+
+
+def test_calls_go_through_the_configured_proxy(connect, provider):
+    with ScriptedProvider() as proxy:
+        connect(provider.env | {"http_proxy": proxy.origin, "no_proxy": "", "NO_PROXY": ""}).stream()
+        assert [request.path for request in proxy.requests] == [f"{provider.url}/chat/completions"]
