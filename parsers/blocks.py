@@ -12,22 +12,25 @@ from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 
 from parsers.document import Document, Heading
-from parsers.hidden import QA_ONLY, strip_hidden
-from parsers.limits import MAX_MARKDOWN_NESTING
+from parsers.fences import FENCE, closes_fence, take_fence
+from parsers.hidden import strip_hidden
+from parsers.limits import MAX_MARKDOWN_BLOCKS, MAX_MARKDOWN_NESTING
 from parsers.markers import MARKER, V1_MARKER
 from parsers.records import Format
 from parsers.report import Report, Unreadable
 
+_LAZY_QUOTE_ROWS = 10
 _HEADING = re.compile(r"(#{1,6})(?:[ \t\u00a0]|$)")
 _UNDERLINE = re.compile(r"(?:=+|-+)\s*$")
-_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)")
+_TAG = re.compile(r"\s*+<[A-Za-z?]")
 _PREFORMATTED = re.compile(r"(?i)<(pre|script|style|textarea)[\s>]")
 _MDX_STATEMENT = re.compile(
     r"""import\s+(?:["'{*]|[\w$]+\s*(?:,\s*[{*]|from\s+["']))"""
     r"|export\s+(?:[{*]|default\s|(?:async\s+)?function\s|(?:const|let|var|class)\s+[\w${\[])"
 )
+_AFTER_MDX = re.compile(r"#{1,6} |<!--|%%|:::|\{/\*|```")
 # What shows that indented text is prose gone astray, not code.
-_STRAY_PROSE = re.compile(r"!\[[^\[\]]*+\]\(|^\s*+(?:%%|(?:!!!|\?\?\?\+?|===) |:::)")
+_STRAY_PROSE = re.compile(r"!\[[^\[\]]*+\]\(| %% |^\s*+(?:%%|(?:!!!|\?\?\?\+?|===) |:::)")
 
 
 @dataclass(slots=True)
@@ -70,21 +73,45 @@ def _prose(state: StateBlock, row: int) -> None:
         found.document.markers[row] = text
 
 
-def _guard_nesting(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _guard_size(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     # A list and its item are a level each.
     if state.level > 2 * MAX_MARKDOWN_NESTING:
         raise Unreadable(start + 1, f"Lists and quotes are nested more than {MAX_MARKDOWN_NESTING} deep.")
+    # Each block has an opening and a closing token.
+    if len(state.tokens) > 2 * MAX_MARKDOWN_BLOCKS:
+        raise Unreadable(
+            start + 1, f"The file has more than {MAX_MARKDOWN_BLOCKS:,} lists, items and quotes."
+        )
     return False
+
+
+def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Bounds markdown-it's look-ahead, which would otherwise reread all later rows for each quote."""
+    if not rules_block.blockquote(state, start, end, True):
+        return False
+    if silent:
+        return True
+    stop, unquoted = start + 1, 0
+    while stop < end and unquoted < _LAZY_QUOTE_ROWS and not state.isEmpty(stop):
+        unquoted += not _content(state, stop).startswith(">") or state.sCount[stop] < state.blkIndent
+        stop += 1
+    line_max, state.lineMax = state.lineMax, stop
+    rules_block.blockquote(state, start, stop, False)
+    state.lineMax = line_max
+    return True
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if not state.src.startswith(("```", "~~~"), state.bMarks[start] + state.tShift[start]):
         return False
     found: _Scan = state.env["scan"]
-    if not rules_block.fence(state, start, _fence_limit(found, start, end), silent):
+    limit = _fence_limit(found, start, end)
+    if not rules_block.fence(state, start, limit, silent):
         return False
     if not silent:
-        _mark_fence(found, range(start, state.line), state.tokens[-1].markup)
+        state.line = take_fence(
+            found.document, range(start, state.line), state.tokens[-1].markup, limit, found.report
+        )
     return True
 
 
@@ -94,38 +121,18 @@ def _fence_limit(found: _Scan, start: int, end: int) -> int:
     return min([end, *found.fence_stops[following : following + 1]])
 
 
-def _closes(line: str, mark: str) -> bool:
-    text = line.lstrip(" \t>").rstrip()
-    return text.startswith(mark) and not text.strip(mark[0])
-
-
-def _mark_fence(found: _Scan, rows: range, mark: str) -> None:
-    found.document.code.update(rows)
-    if len(rows) > 1 and _closes(found.source[rows[-1]], mark):
-        return
-    found.report.warn(
-        rows.start + 1, "This code fence is not closed; check its last line and its indentation."
-    )
-    for row in rows:
-        if QA_ONLY.search(found.source[row]) or found.source[row].lstrip().startswith("%%"):
-            raise Unreadable(
-                rows.start + 1, f"This unclosed code fence would show the hidden text on line {row + 1}."
-            )
-
-
 def _indented_fence(state: StateBlock, start: int, end: int) -> int:
-    """Takes a fence that is indented too far to be one in CommonMark. Returns the row after it, or `start`."""
-    opening = _FENCE.match(_content(state, start))
+    """Takes a fence that is indented too far for CommonMark. Returns the row after it, or `start`."""
+    opening = FENCE.match(_content(state, start))
     if not opening:
         return start
     found: _Scan = state.env["scan"]
     row, limit = start + 1, _fence_limit(found, start, end)
     while row < limit and (state.isEmpty(row) or state.sCount[row] >= max(state.blkIndent, 1)):
         row += 1
-        if _closes(found.source[row - 1], opening[1]):
+        if closes_fence(found.source[row - 1], opening[1]):
             break
-    _mark_fence(found, range(start, row), opening[1])
-    return row
+    return take_fence(found.document, range(start, row), opening[1], limit, found.report)
 
 
 def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -137,13 +144,14 @@ def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return True
     stop = start + 1
     while stop < end and not state.isEmpty(stop) and state.is_code_block(stop):
-        if _FENCE.match(found.source[stop]):
+        if FENCE.match(found.source[stop]):
             break
         stop += 1
     lines = found.source[start:stop]
     before = next((row for row in range(start - 1, -1, -1) if not state.isEmpty(row)), 0)
-    continues_code = before in found.document.code and not _FENCE.match(found.source[before])
-    is_note = _content(state, start).startswith("<!--") and not continues_code
+    continues_code = before in found.document.code and not FENCE.match(found.source[before])
+    is_markup = continues_code or any(_TAG.match(line) for line in lines)
+    is_note = _content(state, start).startswith("<!--") and not is_markup
     if is_note or any(_STRAY_PROSE.search(line) or MARKER.match(line) for line in lines):
         for row in range(start, stop):
             if not state.isEmpty(row):
@@ -181,7 +189,7 @@ def _verbatim(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     text, row = _content(state, start), start
     if found.document.format == "markdown" and state.level == 0 and _MDX_STATEMENT.match(text):
         depth = 0
-        while row < end and (depth > 0 or not state.isEmpty(row)) and not _HEADING.match(found.source[row]):
+        while row < end and (depth > 0 or not state.isEmpty(row)) and not _AFTER_MDX.match(found.source[row]):
             depth += sum(map(found.source[row].count, "{(")) - sum(map(found.source[row].count, "})"))
             found.document.rows[row] = None
             row += 1
@@ -193,6 +201,10 @@ def _verbatim(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             row += 1
             if f"</{element[1].lower()}" in found.source[row - 1].lower():
                 break
+        else:
+            found.report.warn(
+                start + 1, f"<{element[1]}> is not closed, so headings after it start no steps."
+            )
     state.line = row
     return row > start
 
@@ -236,9 +248,10 @@ def _build() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_MARKDOWN_NESTING + 10})
     markdown.disable(["reference", "html_block", "lheading"])
     ruler = markdown.block.ruler
-    ruler.before("code", "nesting", _guard_nesting)
+    ruler.before("code", "size", _guard_size)
     ruler.at("code", _indented)
     ruler.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
+    ruler.at("blockquote", _quote, {"alt": ["paragraph", "blockquote", "list"]})
     ruler.at("heading", _heading_or_marker, {"alt": ["paragraph", "blockquote"]})
     ruler.at("paragraph", _paragraph)
     ruler.before("paragraph", "verbatim", _verbatim)

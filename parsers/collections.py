@@ -20,7 +20,7 @@ _ITEM_KEYS = ("tutorial", "group", "slug", "itemOrder", "altGroupKey", "altGroup
 def parse_collection(
     text: str, *, kind: Kind, slug: str, path: str
 ) -> tuple[Collection | None, list[Problem]]:
-    """The collection is None exactly when a problem is an error. A `slug` in the file outranks the one given."""
+    """The collection is None exactly when a problem is an error. A `slug` in the file outranks `slug`."""
     return run(partial(_read, kind=kind, slug=slug), text, path)
 
 

@@ -39,6 +39,7 @@ class Document:
     comments: list[tuple[int, str]] = field(default_factory=list)
     definitions: dict[str, Definition] = field(default_factory=dict)
     copied_chars: int = 0
+    split_fences: int = 0
 
     def markdown(self, *parts: range) -> str:
         """The rows as Markdown that renders on its own."""
@@ -48,8 +49,11 @@ class Document:
                 text = self.rows[row]
                 if text is None:
                     continue
-                if row in self.code or text.strip():
+                if row in self.code:
                     kept.append(text)
+                elif text.strip():
+                    # Two spaces break the line; one means nothing, and should not count as a change.
+                    kept.append(text if text.endswith("  ") else text.rstrip())
                 elif kept and kept[-1]:
                     kept.append("")
             if kept and kept[-1]:

@@ -14,8 +14,9 @@ LEVELS: tuple[Level, ...] = ("beginner", "intermediate", "advanced")
 # Stands in for `\,` while YAML splits the list, and is a private-use character.
 _TAG_COMMA = "\ue000"
 _TAG_KEY = re.compile(r"(?i)(?:primary_)?tags?\s*:")
-_KEY = re.compile(r"^([A-Za-z_][\w-]*+):(?:[\t\u00a0]++|(?=[^\s/]))")
+_KEY = re.compile(r"^([A-Za-z_][\w-]*+):(?:\t++|(?=[^\s/]))")
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
+_NO_DURATION = re.compile(r"(?i)^-\d|\d[:/]\d|\d{4}|\d *(?:day|week|sec)")
 _DURATION = re.compile(
     r"(?i)(?<![\d.,])(\d{1,5}(?:[.,]\d{1,2})?)(?![\d.,]?\d)"
     r"(?:\s*+(?:to|-|–)\s*+\d{1,5}(?:[.,]\d{1,2})?)?\s*+(h[a-z]*+\s*+(\d{1,2})?)?"
@@ -85,7 +86,7 @@ def _load_toml(text: str, line: int) -> Node:
         # tomllib takes quadratic time over the parts of one dotted key.
         if re.search(rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{MAX_YAML_DEPTH}}}""", text):
             raise RecursionError
-        return convert(tomllib.loads(text), 0)
+        return convert(tomllib.loads(f"{text}\n"), 0)
     except RecursionError:
         raise Unreadable(line, f"The TOML is nested more than {MAX_YAML_DEPTH} levels deep.") from None
     except ValueError as fault:
@@ -97,7 +98,7 @@ def _load_toml(text: str, line: int) -> Node:
 
 
 def words(node: Node) -> list[str]:
-    """The text of a scalar or of a list's items. Other tools give these keys shapes that mean nothing here."""
+    """The text of a scalar or of a list's items. Other shapes, which other tools use, are ignored."""
     items = node.value if isinstance(node.value, list) else [node]
     return [
         " ".join(item.value.split()) for item in items if isinstance(item.value, str) and item.value.strip()
@@ -120,7 +121,7 @@ def level_of(tags: tuple[str, ...]) -> Level:
 def minutes_in(text: str) -> int | None:
     """Reads `20`, `30 mins`, `1h 30` and `5 to 6 Hours`, a range counting as its lower end."""
     found = _DURATION.search(text)
-    if not found:
+    if not found or _NO_DURATION.search(text):
         return None
     amount = float(found[1].replace(",", "."))
     return round(amount * 60 + int(found[3] or 0) if found[2] else amount) or None

@@ -1,6 +1,6 @@
 """Removes what learners must not see: comments, author notes and `:::qa-only` blocks.
 
-Whatever is opened and never closed is an error. Showing it could leak, and hiding it would cut the page short.
+Whatever is opened and never closed is an error. Showing it could leak; hiding it would cut the page short.
 """
 
 import re
@@ -28,7 +28,7 @@ def strip_hidden(document: Document, row: int, *, mdx: bool) -> int:
     spans = code_spans(line)
     while found := (_MDX_OPENER if mdx else _OPENER).search(line, position):
         position = spans.get(found.start(), found.end())
-        if found[0] not in _CLOSERS or _is_plain_percent(document, line, found):
+        if found[0] not in _CLOSERS or _is_plain_percent(document, row, line, found):
             continue
         pieces.append(line[kept_from : found.start()])
         last, position = _cut(document, row, line, found)
@@ -41,13 +41,20 @@ def strip_hidden(document: Document, row: int, *, mdx: bool) -> int:
     return row
 
 
-def _is_plain_percent(document: Document, line: str, found: re.Match[str]) -> bool:
-    """`100%%` is no note; nor is a lone `%%time` in documentation that knows nothing of notes."""
-    if found[0] != "%%" or line.find("%%", found.end()) >= 0:
+def _is_plain_percent(document: Document, row: int, line: str, found: re.Match[str]) -> bool:
+    """`100%%` opens no note; nor does `%%time` in documentation that knows nothing of notes."""
+    start, ordinary = found.start(), document.format == "markdown"
+    if found[0] != "%%" or _CONTAINER_MARKS.fullmatch(line, 0, min(start, 80)):
         return False
-    if document.format == "markdown":
-        return bool(line[: found.start()].strip(" \t>") or line[found.end() : found.end() + 1].strip())
-    return line[found.start() - 1 : found.start()].isdigit()
+    if not ordinary and not line[start - 1].isdigit():
+        return False
+    position = found.end()
+    while (closer := line.find("%%", position)) < 0:
+        row, position = row + 1, 0
+        line = (document.rows[row] or "") if row < len(document.rows) else ""
+        if not line.strip():
+            return True
+    return line[closer + 2 : closer + 3].isalpha() or line[closer - 1 : closer] == "`"
 
 
 def _cut(document: Document, row: int, line: str, opener: re.Match[str]) -> tuple[int, int]:

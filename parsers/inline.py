@@ -91,6 +91,7 @@ def _destinations(pattern: re.Pattern[str], document: Document, rows: list[int])
     lines = ("" if row in document.code else mask_code(document.rows[row] or "") for row in rows)
     text = "\n".join(line.replace("\n", " ") for line in lines)
     index = position = 0
+    unused = dict(document.definitions)
     for found in pattern.finditer(text):
         index += text.count("\n", position, found.start())
         position = found.start()
@@ -98,7 +99,7 @@ def _destinations(pattern: re.Pattern[str], document: Document, rows: list[int])
             yield decode_entities(_split_target(found["target"])[0]), rows[index] + 1
         elif found["text"] is None:
             yield decode_entities((found["value"] or found["address"]).strip("\"'")), rows[index] + 1
-        elif definition := document.definitions.get(fold_label(found["label"] or found["text"])):
+        elif definition := unused.pop(fold_label(found["label"] or found["text"]), None):
             yield decode_entities(definition.destination), rows[index] + 1
 
 

@@ -4,17 +4,18 @@ import re
 
 
 def _line(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"^[^\S\n]*+\[ *+{pattern}[^\S\n]*+$", re.IGNORECASE)
+    """`pattern` follows the opening bracket; ` *+` in it stands for any spacing, no-break spaces included."""
+    return re.compile(rf"^ *+\[ *+{pattern} *+$".replace(" *+", r"[^\S\n]*+"), re.IGNORECASE)
 
 
-OPTION_BEGIN = _line(r"OPTION[ _-]*+BEGIN *+\[ *+(.*?\S|) *+\] *+\]")
-OPTION_END = _line(r"OPTION[ _-]*+END *+\]")
-ACCORDION_BEGIN = _line(r"ACCORDION[ _-]*+BEGIN\b(.*)")
-ACCORDION_END = _line(r"ACCORDION[ _-]*+END *+\]")
-BRANCH_BEGIN = _line(r"BRANCH[ _-]*+BEGIN\b(.*)")
-BRANCH_END = _line(r"BRANCH[ _-]*+END *+\]")
+OPTION_BEGIN = _line(r"OPTION[\s_-]*+BEGIN *+\[ *+(.*?\S|) *+\] *+\]")
+OPTION_END = _line(r"OPTION[\s_-]*+END *+\]")
+ACCORDION_BEGIN = _line(r"ACCORDION[\s_-]*+BEGIN\b(.*)")
+ACCORDION_END = _line(r"ACCORDION[\s_-]*+END *+\]")
+BRANCH_BEGIN = _line(r"BRANCH[\s_-]*+BEGIN\b(.*)")
+BRANCH_END = _line(r"BRANCH[\s_-]*+END *+\]")
 DONE = _line(r"DONE *+\]")
-VALIDATE = _line(r"VALIDATE[ _-]*+([0-9]{1,6}) *+\]")
+VALIDATE = _line(r"VALIDATE[\s_-]*+([0-9]{1,6}) *+\]")
 
 
 def _any_of(*patterns: re.Pattern[str]) -> re.Pattern[str]:

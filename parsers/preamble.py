@@ -33,7 +33,7 @@ def take_description(document: Document, first_step: int, stated: str) -> str:
     rows = []
     for row in range(start, first_step):
         text = (document.rows[row] or "").strip()
-        if row in taken or text.startswith(("---", "- ", "* ", "> ", "![", "<")):
+        if row in taken or (row > start and text.startswith(("---", "- ", "* ", ">", "![", "<"))):
             break
         if text:
             rows.append(row)

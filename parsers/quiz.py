@@ -32,6 +32,8 @@ def _read(lines: list[str], report: Report) -> Quiz:
     blocks: dict[str, list[Block]] = {kind: [] for kind in SECTIONS}
     for block in read_blocks(lines, report):
         blocks[block.kind].append(block)
+    if not any(map(str.strip, lines)):
+        report.warn(1, "The quiz file is empty.")
     return Quiz(
         questions=tuple(_question(block, report) for block in blocks["VALIDATE"]),
         code_checks=tuple(_code_check(block, report) for block in blocks["CODECHECK"]),

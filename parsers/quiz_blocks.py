@@ -1,7 +1,7 @@
 """Divides a quiz file into blocks and sections.
 
-Which section a line falls into decides whether it is published. So a line that looks like a mistyped marker or
-section name is never taken for text: it is read as meant, or it is an error. No message quotes the file.
+Which section a line falls into decides whether it is published. So a line that looks like a mistyped marker
+or section name is never taken for text: it is read as meant, or it is an error. No message quotes the file.
 """
 
 import re
@@ -27,8 +27,9 @@ _MARKER = re.compile(
 _AUTOAUTHOR = re.compile(r"(?i)\[AUTOAUTHOR_(?:VIDEO_)?(?:\d++|ALL)\b.*\]")
 _MARKER_LIKE = re.compile(r"[\\*`#(\[{<! /-]*+([A-Za-z][A-Za-z_ \\-]{4,24}+)(\d*+) *+(\]?)")
 _LABEL = re.compile(r"(#*+)(\s*+)[*_`]*+([A-Za-z][A-Za-z _-]{0,40}+)[*`]*+(?::[*`]*+(.*)|[\s#]*+)")
-_ONE_WORD_VALUE = re.compile(r"(?i)###(rule|grading|language)\s++(?!criteria)(\S++)")
-_AI_JUDGED = re.compile(r"(?i)(?:[^\s:]{0,20}+:?\s++|\S{0,20}:)?\W{0,3}ai[ _-]?judged\W{0,3}")
+_ONE_WORD_VALUE = re.compile(r"(?i)###(rule|language| ?grading)\s++(?!criteria|:)(\S++)")
+_AI_JUDGED = re.compile(r"(?i)\bai[ _-]?judged\b")
+_RUN_ON_SECTION = re.compile(r"(?i)(?:ReferenceSolution|# ?Reference Solution|# ?Grading)(?::|$)")
 
 
 @dataclass(slots=True)
@@ -37,6 +38,7 @@ class Section:
     line: int
     spaced: bool
     lines: list[str]
+    filled: bool
     in_fence: bool = False
 
     @property
@@ -61,7 +63,8 @@ class Block:
 def read_blocks(lines: list[str], report: Report) -> list[Block]:
     reader = _Reader(report)
     for number, line in enumerate(lines, 1):
-        reader.read(number, line)
+        # No learner can type the no-break spaces that come with pasted text.
+        reader.read(number, line.replace("\u00a0", " "))
     return reader.blocks
 
 
@@ -87,6 +90,7 @@ class _Reader:
                 self.refuse_lookalike(number, text)
             if self.section:
                 self.section.lines.append(line)
+                self.section.filled |= bool(text)
                 self.section.in_fence ^= text.startswith(("```", "~~~")) and text.count("```") < 2
             elif text:
                 self.report.warn(number, "This text is in no section and is ignored.")
@@ -109,7 +113,7 @@ class _Reader:
     def section_named(self, text: str) -> tuple[str, bool, str] | None:
         """The section that the line opens, whether a space precedes its name, and any value beside it."""
         if short := _ONE_WORD_VALUE.fullmatch(text):
-            return _NAMES[short[1].lower()], False, short[2].lstrip(":")
+            return _NAMES[_letters(short[1])], False, short[2]
         label = _LABEL.fullmatch(text)
         name = _NAMES.get(_letters(label[3])) if label and label[1] == "###" else None
         if not label or not name:
@@ -134,7 +138,7 @@ class _Reader:
             # Two blocks with one number may share the marker between them.
             self.report.warn(line, "This section follows a closing marker, and is read as a new block.")
             self.open_block(self.just_closed)
-        self.section = Section(name, line, spaced, [value])
+        self.section = Section(name, line, spaced, [value], filled=bool(value.strip()))
         if not self.block:
             if name == "Rule" or not previous:
                 self.report.warn(line, "This question belongs to no step; put it between [VALIDATE_N] lines.")
@@ -160,7 +164,11 @@ class _Reader:
         if re.match(r"###[A-Za-z]", text) or self.resembles_section(text, word, label, in_fence):
             hint = suggestion(f"###{word}", (f"###{known}" for known in _NAMES.values()))
             raise Unreadable(line, f"Unknown section name.{hint}")
-        if name != "Grading" and name not in _SHOWN and _AI_JUDGED.fullmatch(text):
+        if _RUN_ON_SECTION.search(text):
+            raise Unreadable(line, "A section name must start its own line, after `###`.")
+        # It may be the answer itself, or one of the options.
+        is_answer = name == "Match" and (text.startswith(("[", "- [")) or not self.has_value())
+        if name not in {"Grading", *_SHOWN, *_ALWAYS_SECRET} and not is_answer and _AI_JUDGED.search(text):
             raise Unreadable(line, "`ai-judged` must come under ###Grading, inside its block.")
 
     def resembles_section(self, text: str, word: str, label: re.Match[str] | None, in_fence: bool) -> bool:
@@ -176,7 +184,7 @@ class _Reader:
         return word == "grading" and (not label[4] or "judg" in label[4].lower()) and self.has_value()
 
     def has_value(self) -> bool:
-        return not self.section or any(line.strip() for line in self.section.lines[:3])
+        return not self.section or self.section.filled
 
 
 def _letters(text: str) -> str:

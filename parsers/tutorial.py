@@ -28,7 +28,7 @@ def parse_tutorial(
 
 
 def is_draft(text: str) -> bool:
-    """Whether ordinary Markdown says `draft: true`. An unreadable page is no draft, so that it gets reported."""
+    """Whether ordinary Markdown says `draft: true`. An unreadable page is none, so that it is reported."""
 
     def read(lines: list[str], report: Report) -> bool:
         return read_front_matter(lines, report, required=False)[0].flag("draft", default=False)
@@ -44,6 +44,9 @@ def _read(
         front.flag("draft", default=False)  # A mistyped value must not publish a draft.
     document = scan(lines, front_lines, "markdown" if ordinary else _format(front), report)
     hide_qa_blocks(document, show=show_qa)
+    for row, comment in document.comments:
+        if "<!--" in comment:
+            report.warn(row + 1, "This comment runs on into another; if it should end sooner, add `-->`.")
     lift_definitions(document)
     repair_images(document)
     anchors = assign_anchors(document) if ordinary else {}
@@ -97,7 +100,7 @@ def _text(front: Node, key: str) -> str:
 
 def _stated_minutes(front: Node, report: Report) -> int | None:
     stated = _text(front, "time")
-    minutes = None if stated.startswith("-") else minutes_in(stated)
+    minutes = minutes_in(stated)
     if stated and not minutes:
         report.warn(front.get("time").line, "`time` is ignored; give it in minutes, as in `time: 20`.")
     return minutes

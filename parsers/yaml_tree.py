@@ -12,6 +12,7 @@ from parsers.report import Report, Unreadable, suggestion
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NO_BREAK_SEPARATOR = re.compile(r"(?m)^([ -]*+\w++:| *+-)\u00a0")
 # YAML would take the `!` that negates a condition for a type tag.
 _NEGATION = re.compile(r"(?im)^([ -]*+(?:skip_?If|alt_?Condition): ++)(![^#\n]*)")
 
@@ -64,24 +65,32 @@ def fold_key(key: str) -> str:
 def load_yaml(text: str, report: Report, *, first_line: int = 1) -> Node:
     if len(text) > MAX_YAML_CHARS:
         raise Unreadable(first_line, f"The YAML is longer than the limit of {MAX_YAML_CHARS:,} characters.")
+    text = _NO_BREAK_SEPARATOR.sub(r"\1 ", text)
     text = _NEGATION.sub(lambda m: f"{m[1]}{json.dumps(m[2].strip(), ensure_ascii=False)} ", text)
+    builder = _Builder(text, report, first_line)
     try:
-        return _Builder(yaml.parse(text, Loader=yaml.CSafeLoader), report, first_line).document()
+        return builder.document()
     except yaml.MarkedYAMLError as fault:
-        mark = fault.context_mark if "expected ':'" in str(fault.problem) else fault.problem_mark
-        line = first_line + min(mark.line if mark else 0, text.count("\n"))
+        # What was left open is noticed only later, but must be mended where it starts.
+        left_open = re.search("flow|quoted|simple key", fault.context or "")
+        mark = fault.context_mark if left_open else fault.problem_mark
+        line = builder.line_at(mark.line if mark else 0)
         raise Unreadable(line, f"The YAML is invalid: {fault.problem}.") from None
     except (yaml.YAMLError, UnicodeDecodeError):
         raise Unreadable(first_line, "The YAML holds a character that is not allowed.") from None
 
 
 class _Builder:
-    def __init__(self, events: Iterator[yaml.Event], report: Report, first_line: int) -> None:
-        self.events = events
+    def __init__(self, text: str, report: Report, first_line: int) -> None:
+        self.events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self.report = report
         self.first_line = first_line
         self.anchors: dict[str, tuple[Node, int]] = {}
         self.size = 0
+        self.last_row = text.count("\n")
+
+    def line_at(self, row: int) -> int:
+        return self.first_line + min(row, self.last_row)
 
     def document(self) -> Node:
         root = Node("", self.first_line)
@@ -94,7 +103,7 @@ class _Builder:
         return root
 
     def node(self, event: yaml.NodeEvent, depth: int) -> Node:
-        line = self.first_line + (event.start_mark.line if event.start_mark else 0)
+        line = self.line_at(event.start_mark.line if event.start_mark else 0)
         if depth > MAX_YAML_DEPTH:
             raise Unreadable(line, f"The YAML is nested more than {MAX_YAML_DEPTH} levels deep.")
         if isinstance(event, yaml.AliasEvent):
