@@ -4,12 +4,11 @@ import re
 
 from parsers.document import Document
 from parsers.hidden import QA_ONLY
-from parsers.limits import MAX_SPLIT_FENCES
+from parsers.limits import MAX_MARGIN, MAX_SPLIT_FENCES
 from parsers.markers import MARKER
 from parsers.report import Report, Unreadable
 
 FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)")
-_MAX_MARGIN = 40
 
 
 def closes_fence(line: str, mark: str) -> bool:
@@ -23,7 +22,8 @@ def take_fence(document: Document, rows: range, mark: str, limit: int, report: R
     margin = (document.rows[rows.start] or "").partition(mark)[0]
     closed = len(rows) > 1 and closes_fence(document.rows[stop - 1] or "", mark)
     # A fence that lacks its own closing mark borrows that of the next, whose opening it then contains.
-    if not closed or any(_opens_fence(document.rows[row] or "", margin + mark) for row in rows[1:-1]):
+    opening = margin + mark
+    if not closed or any(_opens_fence(document.rows[row] or "", opening) for row in rows[1:-1]):
         mended = _split_attached_closer(document, rows, mark, margin)
         if not mended and not closed:
             mended = _indent_to_closer(document, rows, mark, margin, limit)
@@ -58,7 +58,7 @@ def _split_attached_closer(document: Document, rows: range, mark: str, margin: s
 
 def _indent_to_closer(document: Document, rows: range, mark: str, margin: str, limit: int) -> int | None:
     """Mends a fence in a list whose code was pasted without the list's indentation."""
-    if not margin.isspace() or len(margin) > _MAX_MARGIN:
+    if not margin.isspace() or len(margin) > MAX_MARGIN:
         return None
     for row in range(rows.stop, limit):
         line = document.rows[row] or ""

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from parsers.code_spans import code_spans, mask_code
 from parsers.document import Document
+from parsers.limits import MAX_MARGIN
 from parsers.report import Unreadable
 
 QA_ONLY = re.compile(r"(?i)(?<!:):{3,}+ *+\{?\.?qa[ _-]?only\b\}?")
@@ -44,7 +45,7 @@ def strip_hidden(document: Document, row: int, *, mdx: bool) -> int:
 def _is_plain_percent(document: Document, row: int, line: str, found: re.Match[str]) -> bool:
     """`100%%` opens no note; nor does `%%time` in documentation that knows nothing of notes."""
     start, ordinary = found.start(), document.format == "markdown"
-    if found[0] != "%%" or _CONTAINER_MARKS.fullmatch(line, 0, min(start, 80)):
+    if found[0] != "%%" or _CONTAINER_MARKS.fullmatch(line, 0, min(start, MAX_MARGIN)):
         return False
     if not ordinary and not line[start - 1].isdigit():
         return False
@@ -99,7 +100,7 @@ def hide_qa_blocks(document: Document, *, show: bool) -> None:
         if not show:
             document.rows[start : end + 1] = ["", *[None] * (end - start)]
             continue
-        margin = opening[: len(opening) - len(opening.lstrip())]
+        margin = opening[: len(opening) - len(opening.lstrip())][:MAX_MARGIN]
         label = QA_ONLY.split(opening, maxsplit=1)[1].strip(": ")
         document.rows[start] = f"\n{margin}> **QA only** {label}".rstrip() + f"\n{margin}>"
         for row in range(start + 1, end + 1):

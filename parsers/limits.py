@@ -6,6 +6,8 @@ MAX_STEPS = 1_000
 MAX_TITLE_CHARS = 1_000
 MAX_MARKDOWN_NESTING = 20
 MAX_MARKDOWN_BLOCKS = 50_000
+# Indentation that is copied onto other lines.
+MAX_MARGIN = 80
 # Fences closed in mid-line. Mending one rereads the rest of the file.
 MAX_SPLIT_FENCES = 30
 MAX_QUIZ_BLOCKS = 500

@@ -36,7 +36,8 @@ def test_anchors_are_unique_among_all_headings():
 
 
 def test_mdx_statements_and_comments_are_dropped():
-    text = "import Tabs from '@theme/Tabs';\nexport const a = {\n\n  b: 1,\n};\n\nimport the data {/* x */}first."
+    text = "import Tabs from '@theme/Tabs';\nexport const a = {\n\n  b: 1,\n};\n\n"
+    text += "import the data {/* x */}first."
     assert page(text, path="demo.mdx").intro == "import the data first."
 
 

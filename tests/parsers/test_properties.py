@@ -17,7 +17,8 @@ def soup(pieces):
 
 
 MARKDOWN = soup(
-    "### A\n|## B\n|# |```|```js\n|~~~|    |\t|> |- |1. |<!--|-->|%%|:::qa-only|:::|`|text|---|===|![a](b c)|[a]: b|[a]"
+    "### A\n|## B\n|# |```|```js\n|~~~|    |\t|> |- |1. |<!--|-->|%%|:::qa-only|:::|`|text"
+    "|---|===|![a](b c)|[a]: b|[a]"
     "|<pre>|import 'a'|[DONE]|[ACCORDION-BEGIN [1](T)]\n|[ACCORDION-END]\n|[OPTION END]|skipIf: |{#a}|\u00a0"
     "|[BRANCH_BEGIN group=a key=b label=c]\n|[BRANCH_END]\n|## Prerequisites\n|<!-- description -->"
 )

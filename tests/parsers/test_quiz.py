@@ -12,7 +12,8 @@ def parse(text):
 
 
 def block(number=1, rule="exact-match", match="hunter2", tail=""):
-    return f"[VALIDATE_{number}]\n###Rule\n{rule}\n###Question\nWhy?\n###Match\n{match}\n{tail}[VALIDATE_{number}]\n"
+    marker = f"[VALIDATE_{number}]\n"
+    return f"{marker}###Rule\n{rule}\n###Question\nWhy?\n###Match\n{match}\n{tail}{marker}"
 
 
 def code_check(number=1, tail=""):

@@ -150,7 +150,8 @@ def test_prerequisites_come_from_their_section_alone():
 
 def test_front_matter_slips_are_read_as_meant():
     tutorial = read(
-        "\n---\ntitle: 1.10\nParser: V2\ntime: 30 mins\nauthor_ name: Docs team\nprimary_tag:\tdb>x\\\\, lite\n"
+        "\n---\ntitle: 1.10\nParser: V2\ntime: 30 mins\nauthor_ name: Docs team\n"
+        "primary_tag:\tdb>x\\\\, lite\n"
         "tags:[ db>x\\,-lite,, topic>a; tutorial>advanced, tutorial>beginner, tutorial:how-to ]\n"
         "joule_scope: devtoberfest\nvideo:\n  url: https://example.com/v\n---\n### A\ntags:[a,,b]\n"
     )
