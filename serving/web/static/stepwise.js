@@ -1,0 +1,1 @@
+// The one script that a page needs.
