@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from core.catalog.terms import Terms
 
-SATURATION = 1.2
-LENGTH_PENALTY = 0.75
+# Lower than is usual: covering more of a question matters more than repeating one word of it.
+SATURATION = 0.6
+LENGTH_PENALTY = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,17 @@ class KeywordIndex:
         return cls(terms, starts, documents, weights.astype(np.float32), len(texts))
 
     def scores(self, query: Terms) -> NDArray[np.float32]:
-        """Every document's score."""
+        """Every document's share, from 0 to 1, of the score that a perfect match would get."""
         scores = np.zeros(self.size, np.float32)
-        for start, end in zip(*self._spans(np.unique(query)), strict=True):
+        starts, ends = self._spans(np.array(sorted(set(query.tolist())), np.uint32))
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             scores[self.documents[start:end]] += self.weights[start:end]
-        return scores
+        return scores / np.float32(_rarity(ends - starts, self.size).sum() or 1)
 
-    def rarities(self, query: Terms) -> NDArray[np.float64]:
-        """The most that each term can add to a score. It is highest for one that no document has."""
-        starts, ends = self._spans(query)
-        return _rarity(ends - starts, self.size)
+    def spread(self, terms: Terms) -> NDArray[np.uint32]:
+        """How many documents have each term."""
+        starts, ends = self._spans(terms)
+        return ends - starts
 
     def _spans(self, query: Terms) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
         return self.starts[self.terms.searchsorted(query)], self.starts[

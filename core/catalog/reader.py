@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from core.catalog.card_search import CardSearch
 from core.catalog.database import Connection, connect, read_manifest, reading
 from core.catalog.records import Card, Coverage, Edge, Hit, Listed, Page, Specs
-from core.catalog.search import SearchIndex
+from core.catalog.step_keywords import StepKeywords
+from core.catalog.step_search import StepSearch
 from core.errors import StepwiseError
 from core.home import Home
 from core.ledger.snapshots import current_snapshot
@@ -150,27 +152,36 @@ class Catalog:
         if not question.strip() or not self.tutorials:
             return []
         question = question[:MAX_QUESTION_LENGTH].encode(errors="replace").decode()
-        vector = self._home.meter.embed(self._embedder, [question], purpose or Purpose("embedding"))[0]
+        embedding = self._home.meter.embed(self._embedder, [question], purpose or Purpose("embedding"))[0]
         with self.cursor() as cursor:
-            hits = self._index.steps(cursor, question, vector, limit, min_score, favour)
+            hits = self._steps.search(cursor, question, embedding, limit, min_score, favour)
         return [msgspec.structs.replace(hit, url=self.url(hit.slug, hit.step_number)) for hit in hits]
 
     def search_cards(
         self, query: str, *, tags: Sequence[str] = (), kind: str | None = None, limit: int | None = 5
     ) -> list[Card]:
         """Tutorials, groups and missions by keywords, best first. All `tags` must match. Calls no model."""
-        return self._index.cards(query[:MAX_QUESTION_LENGTH], tags, kind)[:limit]
+        return self._cards.search(query[:MAX_QUESTION_LENGTH], tags, kind)[:limit]
 
     def warm_up(self) -> None:
         """Load now what the first requests would otherwise wait for."""
-        _ = self._index, self.specs(next(iter(self.tutorials), ""))
+        _ = self._steps, self._cards, self.specs(next(iter(self.tutorials), ""))
         if self.manifest.model.name == LOCAL_MODEL:
             _ = self._embedder
 
     @cached_property
-    def _index(self) -> SearchIndex:
+    def _keywords(self) -> StepKeywords:
+        return StepKeywords.from_rows(self.rows("SELECT name, arrays FROM keyword_indexes"))
+
+    @cached_property
+    def _steps(self) -> StepSearch:
         with self.cursor() as cursor:
-            return SearchIndex(cursor, self.manifest, self.tutorials, self.collections.values())
+            return StepSearch(cursor, self.manifest, self.tutorials, self._keywords)
+
+    @cached_property
+    def _cards(self) -> CardSearch:
+        keywords = dict(self.rows("SELECT slug, keywords FROM tutorials"))
+        return CardSearch(self.tutorials, self.collections.values(), keywords, self._keywords)
 
     @cached_property
     def _embedder(self) -> Embedder:

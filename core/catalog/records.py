@@ -70,6 +70,7 @@ class Specs(Struct, frozen=True):
     answers: tuple[AnswerSpec, ...] = ()
     code: tuple[CodeSpec, ...] = ()
     revision: str = ""
+    grading_context: str | None = None
 
 
 class Listed(Struct, frozen=True):

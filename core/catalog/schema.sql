@@ -8,10 +8,10 @@ CREATE TABLE tutorials (
 );
 COMMENT ON TABLE tutorials IS 'One row per published tutorial. The digest covers all its rows in the other tables.';
 
-CREATE TABLE steps (slug VARCHAR, number INTEGER, title VARCHAR, anchor VARCHAR, content_hash VARCHAR);
+CREATE TABLE steps (slug VARCHAR, number INTEGER, title VARCHAR, anchor VARCHAR, content_hash VARCHAR, terms BLOB);
 COMMENT ON TABLE steps IS 'One row per step. Step 0 is the text outside all steps.';
 
-CREATE TABLE chunks (slug VARCHAR, step INTEGER, position INTEGER, passage VARCHAR, vector_hash VARCHAR, terms BLOB);
+CREATE TABLE chunks (slug VARCHAR, step INTEGER, position INTEGER, passage VARCHAR, vector_hash VARCHAR);
 COMMENT ON TABLE chunks IS 'One row per part of a step that is small enough to embed.';
 
 CREATE TABLE pages (slug VARCHAR, page JSON);

@@ -9,14 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
-Terms = NDArray[np.uint32]
+from core.english import STOP_WORDS
 
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be been before being but by can could d did do does
-    doing don for from had has have here how i if in into is it its just ll m me my of on or our please re s
-    should so some such t than that the their them then there these they this those to too us ve very was we
-    were what when where which while who why will with would you your""".split()  # noqa: SIM905
-)
+Terms = NDArray[np.uint32]
 
 # Scripts that are written without spaces are matched one character at a time, and so by pairs too.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -41,11 +36,15 @@ def stems(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=200_000)
 def _hashes(word: str) -> tuple[int, ...]:
-    return tuple(zlib.crc32(stem.encode()) for stem in stems(word))
+    return tuple(map(term, stems(word)))
+
+
+def term(stem: str) -> int:
+    return zlib.crc32(stem.encode())
 
 
 def terms(text: str) -> Terms:
-    return np.array([term for word in words(text) for term in _hashes(word)], dtype=np.uint32)
+    return np.array([hashed for word in words(text) for hashed in _hashes(word)], dtype=np.uint32)
 
 
 def pairs(sequence: Terms) -> Terms:

@@ -22,6 +22,13 @@ class EmbeddingModel(Struct, frozen=True):
     deployment: str | None = None
 
 
+class Embedding(Struct, frozen=True):
+    """A text's unit vector, and one for each of its tokens if the model exposes them."""
+
+    vector: "NDArray[np.float32]"
+    tokens: "NDArray[np.float32] | None" = None
+
+
 class Embedder(Protocol):
     @property
     def model(self) -> EmbeddingModel: ...
@@ -33,8 +40,7 @@ class Embedder(Protocol):
     def batches(self, texts: list[str]) -> Iterator[list[str]]:
         """Split texts, in order, into lists that one call can take."""
 
-    def embed(self, texts: list[str]) -> "tuple[Vectors, Usage]":
-        """One unit-length row per text."""
+    def embed(self, texts: list[str]) -> "tuple[list[Embedding], Usage]": ...
 
 
 def open_embedder(home: "Home", model: EmbeddingModel) -> Embedder:

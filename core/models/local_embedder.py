@@ -1,6 +1,7 @@
 """The default model: 8-bit MiniLM on ONNX Runtime. It needs no key, and is downloaded once."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -8,12 +9,15 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from core.english import FILLERS, STOP_WORDS
 from core.errors import StepwiseError
 from core.models.chat import Usage
-from core.models.embedding import LOCAL_MODEL, EmbeddingModel, Vectors
+from core.models.embedding import LOCAL_MODEL, Embedding, EmbeddingModel, Vectors
 
 MAX_TOKENS = 256
 BATCH_SIZE = 32
+
+_WORD = re.compile(r"[^\W_]+")
 
 
 class LocalEmbedder:
@@ -26,6 +30,7 @@ class LocalEmbedder:
         self._tokenizer = Tokenizer.from_file(_model_file("tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.no_padding()
+        self._empty_tokens = set(map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]", *STOP_WORDS)))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
@@ -35,16 +40,28 @@ class LocalEmbedder:
     def batches(self, texts: list[str]) -> Iterator[list[str]]:
         return (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
 
-    def embed(self, texts: list[str]) -> tuple[Vectors, Usage]:
-        token_ids = [np.array([self._tokenizer.encode(text).ids]) for text in texts]
-        pooled = np.stack([self._mean_state(ids) for ids in token_ids])
-        vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
-        return vectors, Usage(prompt_tokens=sum(ids.size for ids in token_ids))
+    def embed(self, texts: list[str]) -> tuple[list[Embedding], Usage]:
+        token_ids = [self._tokenizer.encode(_condensed(text)).ids for text in texts]
+        return [self._embedding(ids) for ids in token_ids], Usage(prompt_tokens=sum(map(len, token_ids)))
 
-    def _mean_state(self, ids: np.ndarray) -> Vectors:
+    def _embedding(self, token_ids: list[int]) -> Embedding:
+        ids = np.array([token_ids])
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        state: Vectors = self._session.run(None, feed)[0][0].mean(axis=0)
-        return state
+        states = self._session.run(None, feed)[0][0]
+        # One vector for each distinct token that means something, summed over the places where it stands.
+        distinct = np.array(sorted(set(token_ids) - self._empty_tokens), dtype=np.int64)
+        places = (distinct[:, None] == ids).astype(np.float32)
+        return Embedding(_unit(states.sum(axis=0)), _unit(np.einsum("tp,pd->td", places, states)))
+
+
+def _condensed(text: str) -> str:
+    """Punctuation and fillers are a third of the model's work, and search is no worse without them."""
+    return " ".join(word for word in _WORD.findall(text) if word.lower() not in FILLERS)
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return unit
 
 
 @cache

@@ -17,7 +17,7 @@ from core.ledger.calls import BUDGETED_FEATURES, record_calls, tokens_spent_toda
 from core.ledger.columns import now
 from core.ledger.database import Ledger, LedgerUnavailable
 from core.models.chat import ChatRequest, ProviderError, Reply, Usage
-from core.models.embedding import LOCAL_MODEL, Embedder, Vectors
+from core.models.embedding import LOCAL_MODEL, Embedder, Embedding
 
 log = logging.getLogger(__name__)
 
@@ -77,14 +77,14 @@ class Meter:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self.flush)
 
-    def embed(self, embedder: Embedder, texts: list[str], purpose: Purpose) -> Vectors:
+    def embed(self, embedder: Embedder, texts: list[str], purpose: Purpose) -> list[Embedding]:
         name, started = embedder.model.name, time.perf_counter()
         usage = Usage()
         outcome: Outcome = "error"
         try:
-            vectors, usage = embedder.embed(texts)
+            embeddings, usage = embedder.embed(texts)
             outcome = "ok"
-            return vectors
+            return embeddings
         finally:
             self._add(name, purpose, usage, outcome, started)
             # A free call's row is not worth a wait for the disk.

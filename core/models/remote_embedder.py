@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from core.models.chat import ProviderSetupError, Usage
 from core.models.connections import client_options, request_options
-from core.models.embedding import EmbeddingModel, Vectors
+from core.models.embedding import Embedding, EmbeddingModel, Vectors
 from core.models.failures import Fault, provider_errors
 from core.models.folding import ReportedUsage
 from core.models.meter import CHARACTERS_PER_TOKEN
@@ -70,7 +70,7 @@ class RemoteEmbedder:
         if batch:
             yield batch
 
-    def embed(self, texts: list[str]) -> tuple[Vectors, Usage]:
+    def embed(self, texts: list[str]) -> tuple[list[Embedding], Usage]:
         texts = [_clipped(text) for text in texts]
         post, credentials = self._service.embed(self.model, texts), self._service.credentials
         with provider_errors(credentials.scrub) as attempt:
@@ -85,7 +85,7 @@ class RemoteEmbedder:
             result = result.final_result or result
             vectors = self._vectors(result.data, len(texts))
         estimate = Usage(-(-sum(map(len, texts)) // CHARACTERS_PER_TOKEN), estimated=True)
-        return vectors, (result.usage and result.usage.usage()) or estimate
+        return [Embedding(vector) for vector in vectors], (result.usage and result.usage.usage()) or estimate
 
     def _send(self, post: Post, headers: Mapping[str, str], count: int) -> httpx2.Response:
         """The client backs off between retries, and honours Retry-After."""

@@ -156,7 +156,7 @@ class Build:
         if not known or _rules(known) != _rules(entry):
             # Chained, so that going back to an earlier quiz is a change too.
             revision = digest_of(revision, _rules(entry))
-        return Specs(answers, code_specs(entry.quiz), revision)
+        return Specs(answers, code_specs(entry.quiz), revision, entry.quiz.grading_context)
 
 
 def _rules(entry: Entry) -> list[object]:

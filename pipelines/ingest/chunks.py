@@ -10,7 +10,7 @@ from core.catalog.terms import terms, words
 from parsers.records import Step, Tutorial
 
 # Characters. A chunk with its titles stays within the 256 tokens that the local model reads.
-CHUNK_SIZE = 700
+CHUNK_SIZE = 900
 TITLE_SIZE = 150
 PASSAGE_SIZE = 4_000
 # The opening of a code block says what it is; the keyword index has the rest.
@@ -23,11 +23,10 @@ _ADDRESS = re.compile(r"https?://\S+")
 
 @dataclass(frozen=True)
 class Chunk:
-    """`passage` is the Markdown that a model is shown, `text` what is embedded, `terms` what keywords find."""
+    """`passage` is the Markdown that a model is shown, `text` what is embedded."""
 
     passage: str
     text: str
-    terms: bytes
 
     @property
     def vector_hash(self) -> str:
@@ -40,6 +39,7 @@ class ChunkedStep:
     title: str
     anchor: str
     content_hash: str
+    terms: bytes
     chunks: tuple[Chunk, ...]
 
 
@@ -65,9 +65,11 @@ def _chunk_step(tutorial_title: str, step: Step) -> ChunkedStep:
     for blocks in _packed(list(_blocks(body))):
         passage = "\n".join(block.markdown for block in blocks)
         gist = " ".join(block.gist for block in blocks)
-        chunks.append(Chunk(passage, f"{heading}. {gist}".strip(), terms(passage).tobytes()))
+        chunks.append(Chunk(passage, f"{heading}. {gist}".strip()))
     content_hash = hashlib.sha256(f"{heading}\n{body}".encode()).hexdigest()
-    return ChunkedStep(step.number, step.title, step.anchor, content_hash, tuple(chunks))
+    # The step's own title counts twice.
+    keywords = terms("\n".join([heading, step.title, *(chunk.passage for chunk in chunks)])).tobytes()
+    return ChunkedStep(step.number, step.title, step.anchor, content_hash, keywords, tuple(chunks))
 
 
 def _packed(blocks: list[_Block]) -> Iterator[list[_Block]]:

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from core.catalog.keyword_levels import build_keyword_indexes
 from core.catalog.records import Manifest
+from core.catalog.step_keywords import StepKeywords
 from core.errors import StepwiseError
 from core.ledger.snapshots import new_version, publish_snapshot
 from core.store import Snapshot
@@ -57,7 +57,7 @@ def publish(build: Build) -> Report:
 
 def _write(build: Build, path: Path, digest: str) -> None:
     previous, vectors = build.previous.catalog, build.vectors.by_hash
-    sizes = {len(vector) for vector in vectors.values()}
+    sizes = {vector.dimensions for vector in vectors.values()}
     if previous and build.extends_previous:
         sizes.add(previous.manifest.dimensions)
     if len(sizes) > 1:
@@ -75,7 +75,7 @@ def _write(build: Build, path: Path, digest: str) -> None:
         file.replace("manifest", [[as_json(Manifest(CATALOG_FORMAT, build.state.model, dimensions, digest))]])
         file.replace("listings", [(key, as_json(listed)) for key, listed in build.content.listings.items()])
         file.replace("edges", [(edge.kind, edge.source, edge.target, edge.weight) for edge in build.edges])
-        file.replace("keyword_indexes", build_keyword_indexes(file.connection))
+        file.replace("keyword_indexes", StepKeywords.build(file.connection).to_rows())
         crowded = orphan_share(file.connection) > MOST_ORPHANS
     if crowded:
         compact(path, path, dimensions)

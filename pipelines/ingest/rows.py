@@ -46,6 +46,6 @@ class Publication:
         yield "specs", (slug, as_json(self.specs))
         yield "entries", (slug, as_json(entry), as_json(self.images))
         for step in self.steps:
-            yield "steps", (slug, step.number, step.title, step.anchor, step.content_hash)
+            yield "steps", (slug, step.number, step.title, step.anchor, step.content_hash, step.terms)
             for position, chunk in enumerate(step.chunks):
-                yield "chunks", (slug, step.number, position, chunk.passage, chunk.vector_hash, chunk.terms)
+                yield "chunks", (slug, step.number, position, chunk.passage, chunk.vector_hash)

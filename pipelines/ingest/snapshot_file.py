@@ -14,7 +14,7 @@ import pandas as pd
 from core.catalog.database import Connection, connect
 from core.errors import StepwiseError
 from core.files import replacing
-from core.models.embedding import Vectors
+from pipelines.ingest.vectors import StoredVector
 
 Rows = Sequence[Sequence[Any]]
 
@@ -42,19 +42,23 @@ class SnapshotFile:
         self.connection.execute(f"DELETE FROM {table}")
         self.append(table, rows)
 
-    def add_vectors(self, vectors: Mapping[str, Vectors]) -> None:
+    def add_vectors(self, vectors: Mapping[str, StoredVector]) -> None:
         """Ids count from 0 without gaps, so that a reader can use them as rows of a matrix."""
-        if vectors:
-            first = self.connection.execute("SELECT count(*) FROM vectors").fetchall()[0][0]
-            columns = pd.DataFrame(np.stack(list(vectors.values()))).add_prefix("x")
-            keys = pd.DataFrame(
-                {"id": range(first, first + len(vectors)), "hash": list(vectors)}, dtype=object
-            )
-            self.connection.register("added", pd.concat([keys, columns], axis=1))
-            self.connection.execute(
-                "INSERT INTO vectors SELECT id, hash, array_value(*COLUMNS('^x')) FROM added"
-            )
-            self.connection.unregister("added")
+        if not vectors:
+            return
+        first = self.connection.execute("SELECT count(*) FROM vectors").fetchall()[0][0]
+        keys = [(first + n, key, vector.token_signs) for n, (key, vector) in enumerate(vectors.items())]
+        numbers = np.frombuffer(b"".join(vector.embedding for vector in vectors.values()), np.float32)
+        # A column per dimension is the quickest way in that needs no Arrow.
+        columns = pd.DataFrame(numbers.reshape(len(vectors), -1)).add_prefix("x")
+        added = pd.concat(
+            [pd.DataFrame(keys, columns=["id", "hash", "signs"], dtype=object), columns], axis=1
+        )
+        self.connection.register("added", added)
+        self.connection.execute(
+            "INSERT INTO vectors SELECT id, hash, array_value(*COLUMNS('^x')), signs FROM added"
+        )
+        self.connection.unregister("added")
 
     def copy_live_rows(self, source: Path) -> None:
         """Take over everything from another file, except the vectors that no chunk uses."""
@@ -62,7 +66,7 @@ class SnapshotFile:
         for table in (*TUTORIAL_TABLES, *WHOLE_TABLES):
             self.connection.execute(f"INSERT INTO {table} FROM old.{table}")
         self.connection.execute(
-            "INSERT INTO vectors SELECT row_number() OVER () - 1, hash, embedding FROM old.vectors"
+            "INSERT INTO vectors SELECT row_number() OVER () - 1, hash, embedding, token_signs FROM old.vectors"
             " WHERE hash IN (SELECT vector_hash FROM chunks)"
         )
         self.connection.execute("DETACH old")
@@ -72,7 +76,9 @@ class SnapshotFile:
 def new_file(path: Path, dimensions: int) -> Iterator[SnapshotFile]:
     with _writing(path, None) as connection:
         connection.execute((files("core.catalog") / "schema.sql").read_text())
-        connection.execute(f"CREATE TABLE vectors (id INTEGER, hash VARCHAR, embedding FLOAT[{dimensions}])")
+        connection.execute(
+            f"CREATE TABLE vectors (id INTEGER, hash VARCHAR, embedding FLOAT[{dimensions}], token_signs BLOB)"
+        )
         connection.execute("COMMENT ON TABLE vectors IS 'One row per embedded text, used or orphaned.'")
         yield SnapshotFile(connection)
         connection.execute(

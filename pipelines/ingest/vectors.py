@@ -5,23 +5,31 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
+from core.catalog.token_match import token_signs
 from core.errors import StepwiseError
 from core.home import Home
-from core.models.embedding import EmbeddingModel, Vectors, open_embedder
+from core.models.embedding import EmbeddingModel, open_embedder
 from core.models.meter import Purpose
 
 Progress = Callable[[int, int], None]
+
+
+class StoredVector(NamedTuple):
+    embedding: bytes
+    token_signs: bytes
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.embedding) // 4
 
 
 @dataclass(frozen=True)
 class NewVectors:
     """Vectors that the published snapshot lacks. `embedded` names those that this run paid for."""
 
-    by_hash: dict[str, Vectors]
+    by_hash: dict[str, StoredVector]
     embedded: frozenset[str]
 
 
@@ -33,8 +41,10 @@ def embed_missing(
         return NewVectors({}, frozenset())
     try:
         with closing(_open_unpublished(home)) as saved:
-            rows = saved.execute("SELECT hash, vector FROM vectors WHERE model = ?", [repr(model)])
-            vectors = {key: np.frombuffer(blob, np.float32) for key, blob in rows if key in texts}
+            rows = saved.execute(
+                "SELECT hash, embedding, token_signs FROM vectors WHERE model = ?", [repr(model)]
+            )
+            vectors = {key: StoredVector(*blobs) for key, *blobs in rows if key in texts}
             missing = {text: key for key, text in texts.items() if key not in vectors}
             if missing:
                 vectors |= _embed(home, model, missing, saved, progress)
@@ -50,9 +60,9 @@ def forget_unpublished(home: Home) -> None:
 
 def _embed(
     home: Home, model: EmbeddingModel, hashes: dict[str, str], saved: sqlite3.Connection, progress: Progress
-) -> dict[str, Vectors]:
+) -> dict[str, StoredVector]:
     embedder, meter = open_embedder(home, model), home.meter
-    vectors: dict[str, Vectors] = {}
+    vectors: dict[str, StoredVector] = {}
     failure: BaseException | None = None
     progress(0, len(hashes))
     pool = ThreadPoolExecutor(embedder.concurrency)
@@ -70,10 +80,13 @@ def _embed(
                 for waiting in batches:
                     waiting.cancel()
                 continue
-            finished = {hashes[text]: row for text, row in zip(batches[future], future.result(), strict=True)}
+            finished = {
+                hashes[text]: StoredVector(embedding.vector.tobytes(), token_signs(embedding))
+                for text, embedding in zip(batches[future], future.result(), strict=True)
+            }
             with saved:
-                rows = [(repr(model), key, vector.tobytes()) for key, vector in finished.items()]
-                saved.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
+                rows = [(repr(model), key, *vector) for key, vector in finished.items()]
+                saved.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?)", rows)
             vectors |= finished
             progress(len(vectors), len(hashes))
     finally:
@@ -85,11 +98,11 @@ def _embed(
 
 
 def _open_unpublished(home: Home) -> sqlite3.Connection:
-    path: Path = home.folder("cache") / "vectors.sqlite"
+    path = home.folder("cache") / "vectors.sqlite"
     path.touch(mode=0o600)
     connection = sqlite3.connect(path)
     connection.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-        "CREATE TABLE IF NOT EXISTS vectors (model TEXT, hash TEXT, vector BLOB)"
+        "CREATE TABLE IF NOT EXISTS vectors (model TEXT, hash TEXT, embedding BLOB, token_signs BLOB)"
     )
     return connection

@@ -23,7 +23,8 @@ def rows(*vectors):
 
 def test_vectors_are_of_unit_length_and_in_the_order_asked(embedder):
     texts = ["git add", "docker run it", "git git push"]
-    vectors, usage = embedder.embed(texts)
+    embeddings, usage = embedder.embed(texts)
+    vectors = np.stack([each.vector for each in embeddings])
     expected = np.array([embedding(text) for text in texts])
     assert np.allclose(vectors, expected / np.linalg.norm(expected, axis=1, keepdims=True))
     assert (vectors.dtype, usage) == (np.float32, Usage(8))
@@ -31,8 +32,8 @@ def test_vectors_are_of_unit_length_and_in_the_order_asked(embedder):
 
 def test_numbers_are_read_too_and_missing_usage_is_estimated(embedder, provider):
     provider.queue_embeddings(rows([3, 4]))
-    vectors, usage = embedder.embed(["twelve chars"])
-    assert np.allclose(vectors, [[0.6, 0.8]])
+    (embedded,), usage = embedder.embed(["twelve chars"])
+    assert np.allclose(embedded.vector, [0.6, 0.8])
     assert usage == Usage(3, estimated=True)
 
 
