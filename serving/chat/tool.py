@@ -1,10 +1,11 @@
 """What a chat tool is."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from core.catalog.reader import Catalog
+from core.ledger.questions import Lookup
 from core.models.chat import ToolSpec
 from core.settings import ChatSettings
 from serving.auth.user import User
@@ -22,6 +23,8 @@ class ToolContext:
     request_id: str
     page_kind: str
     open_tutorial: str | None
+    # Written to the ledger together, once the reply is out.
+    lookups: list[Lookup] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

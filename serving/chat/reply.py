@@ -1,0 +1,74 @@
+"""The stream that answers one admitted request."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+import anyio
+
+from core.ledger.database import LedgerUnavailable
+from core.ledger.questions import record_lookups
+from core.models.chat import ContentFiltered, Message, ProviderSetupError
+from serving.chat import frames
+from serving.chat.admission import LEDGER_THREADS
+from serving.chat.failures import log_failure
+from serving.chat.page import PageContext
+from serving.chat.prompt import build_messages
+from serving.chat.retrieval import citations_frame, find_steps, topic_of
+from serving.chat.tool import ToolContext
+from serving.chat.tools import offered_tools
+from serving.chat.tools.search import GET_RELEVANT_STEPS
+from serving.chat.turns import Turns
+from serving.chat.without_model import search_results
+
+
+async def stream_reply(
+    context: ToolContext, page: PageContext, conversation: Sequence[Message]
+) -> AsyncGenerator[bytes, None]:
+    """Ends with exactly one `done` or `error` frame, unless the client leaves first."""
+    try:
+        async with aclosing(_answer(context, page, conversation)) as answer:
+            async for frame in answer:
+                yield frame
+        ending = frames.DONE
+    except Exception as error:  # The status is long sent, so a frame is the only way left to say so.
+        log_failure(context, "reply", error)
+        ending = _error_frame(error)
+    finally:
+        await _record_lookups(context)
+    yield ending
+
+
+async def _answer(
+    context: ToolContext, page: PageContext, conversation: Sequence[Message]
+) -> AsyncGenerator[bytes, None]:
+    model = context.services.providers.chat_model(context.settings)
+    tools, question, steps = offered_tools(context), conversation[-1]["content"], None
+    if GET_RELEVANT_STEPS.spec.name in tools:
+        steps = await find_steps(context, question, topic_of(conversation, page))
+    if citations := citations_frame(steps):
+        yield frames.encode(citations)
+    if model is None:
+        for frame in await search_results(context, question, steps):
+            yield frame
+        return
+    messages = build_messages(context.services.home.config, page, context.user, conversation, steps)
+    async with aclosing(Turns(context, model, tools, messages).stream()) as turns:
+        async for frame in turns:
+            yield frame
+
+
+def _error_frame(error: Exception) -> bytes:
+    if isinstance(error, ContentFiltered):
+        return frames.FILTERED
+    return frames.MISCONFIGURED if isinstance(error, ProviderSetupError) else frames.FAILED
+
+
+async def _record_lookups(context: ToolContext) -> None:
+    if not context.lookups:
+        return
+    record = (context.services.home.ledger, context.lookups, context.user.hash, context.open_tutorial)
+    try:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(record_lookups, *record, limiter=LEDGER_THREADS)
+    except LedgerUnavailable as error:
+        log_failure(context, "recording the question", error)
