@@ -1,5 +1,6 @@
 """Assembles the commands, and turns failures into one plain sentence."""
 
+import os
 import sys
 
 import typer
@@ -37,6 +38,8 @@ app.add_typer(evaluations, name="eval")
 
 
 def main() -> None:
+    # Every matrix here is small, and idle BLAS threads spin on the cores that the model needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except (StepwiseError, OSError) as error:

@@ -8,6 +8,7 @@ from core.catalog.keywords import KeywordIndex
 from core.catalog.records import Card
 from core.catalog.step_keywords import StepKeywords
 from core.catalog.terms import terms
+from core.catalog.typos import mend
 from parsers.records import Collection
 
 TITLE_WEIGHT = 0.6
@@ -58,7 +59,7 @@ class CardSearch:
         )
         if not text.strip() or not allowed.any():
             return [self._cards[place] for place in np.flatnonzero(allowed)]
-        query = np.concatenate([terms(text), self._steps.query(text)])
+        query = terms(f"{text} {mend(text, self._steps)}")
         scores = self._summaries.scores(query) + TITLE_WEIGHT * self._titles.scores(query)
         best_steps = np.maximum.reduceat(self._steps.words.scores(query), self._first_steps)
         scores[: len(best_steps)] += BEST_STEP_WEIGHT * best_steps

@@ -19,6 +19,8 @@ def connect(path: Path, *, read_only: bool = True) -> Connection:
     if read_only:
         # Each query is tiny; handing it to worker threads costs more than it saves.
         config["threads"] = 1
+        # These find nothing to improve in a vector search, and take longer than the search does.
+        config["disabled_optimizers"] = "late_materialization,join_order,statistics_propagation"
     connection = duckdb.connect(path, read_only=read_only, config=config)
     extension = files("duckdb_extension_vss") / f"extensions/v{duckdb.__version__}/vss.duckdb_extension"
     connection.load_extension(str(extension))

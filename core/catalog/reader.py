@@ -14,6 +14,7 @@ from core.catalog.database import Connection, connect, read_manifest, reading
 from core.catalog.records import Card, Coverage, Edge, Hit, Listed, Page, Specs
 from core.catalog.step_keywords import StepKeywords
 from core.catalog.step_search import StepSearch
+from core.catalog.typos import mend
 from core.errors import StepwiseError
 from core.home import Home
 from core.ledger.snapshots import current_snapshot
@@ -29,13 +30,15 @@ MAX_QUESTION_LENGTH = 2_000
 
 _COVERAGE = """
     WITH covered AS (
-        SELECT slug, step, bool_and(vector_hash IN (SELECT hash FROM vectors)) AS whole FROM chunks GROUP BY ALL
+        SELECT slug, step, bool_and(vector_hash IN (SELECT hash FROM vectors)) AS whole
+        FROM chunks GROUP BY ALL
     ), by_tutorial AS (
         SELECT bool_and(coalesce(whole, false)) AS whole,
                count(*) FILTER (number > 0) AS steps, count(*) FILTER (number > 0 AND whole) AS embedded
         FROM steps LEFT JOIN covered ON covered.slug = steps.slug AND step = number GROUP BY steps.slug
     )
-    SELECT count(*), count(*) FILTER (whole), coalesce(sum(steps), 0), coalesce(sum(embedded), 0) FROM by_tutorial
+    SELECT count(*), count(*) FILTER (whole), coalesce(sum(steps), 0), coalesce(sum(embedded), 0)
+    FROM by_tutorial
 """
 
 
@@ -148,10 +151,11 @@ class Catalog:
         favour: str | None = None,
         purpose: Purpose | None = None,
     ) -> list[Hit]:
-        """The steps that answer a question, best first. `favour` is the open tutorial. Blocks, and is metered."""
+        """The steps that answer a question, best first. `favour` is the open tutorial."""
         if not question.strip() or not self.tutorials:
             return []
         question = question[:MAX_QUESTION_LENGTH].encode(errors="replace").decode()
+        question = mend(question, self._keywords, self._embedder.knows)
         embedding = self._home.meter.embed(self._embedder, [question], purpose or Purpose("embedding"))[0]
         with self.cursor() as cursor:
             hits = self._steps.search(cursor, question, embedding, limit, min_score, favour)

@@ -11,7 +11,7 @@ from core.catalog.excerpts import excerpt, overlap, with_neighbours
 from core.catalog.nearest import nearest_live
 from core.catalog.records import Card, Hit, Manifest
 from core.catalog.step_keywords import StepKeywords
-from core.catalog.terms import stems, words
+from core.catalog.terms import pairs, stems, terms, words
 from core.catalog.token_match import token_match
 from core.errors import StepwiseError
 from core.models.embedding import LOCAL_MODEL, Embedding, Vectors
@@ -31,7 +31,12 @@ INTRODUCTION = -0.3
 OPEN_TUTORIAL = 0.15
 
 # The local model's cosines cannot tell off-topic questions apart, so its floor is on the whole sum.
-LEAST_LOCAL_RELEVANCE = 1.0
+# A longer question gets a lower one, since no step matches all of its words.
+LOCAL_FLOOR = 1.18
+LOCAL_FLOOR_PER_TERM = -0.02
+LOCAL_FLOOR_TERMS = 12
+# Once one step has cleared that floor, the question is on topic and the others need this share of it.
+FOLLOWER_SHARE = 0.8
 LEAST_COSINE = 0.25
 
 
@@ -88,8 +93,9 @@ class StepSearch:
             raise StepwiseError(
                 "The embedding model's vectors no longer have the size of those in the catalog."
             )
-        word_scores, phrase_scores = self._keywords.scores(self._keywords.query(question))
-        lexical = WORDS * word_scores + PHRASES * phrase_scores + self._priors
+        query = terms(question)
+        lexical = WORDS * self._keywords.words.scores(query) + self._priors
+        lexical += PHRASES * self._keywords.phrases.scores(pairs(query))
         proposed = [self._near_steps(cursor, embedding.vector), _best(lexical, PROPOSALS)]
         if favour in self._tops:
             own = self._tops[favour] + np.arange(self._tutorials[favour].step_count + 1)
@@ -97,7 +103,7 @@ class StepSearch:
             proposed.append(own)
         finalists = self._finalists(np.unique(np.concatenate(proposed)), lexical, embedding)
         wanted = list({stem: None for word in words(question) for stem in stems(word)})
-        relevant = [finalist for finalist in finalists if self._clears_floor(finalist, min_score)]
+        relevant = self._above_floor(finalists, len(query), min_score)
         return [self._hit(finalist, wanted) for finalist in relevant[:limit]]
 
     def _near_steps(self, cursor: Connection, vector: Vectors) -> Places:
@@ -119,7 +125,7 @@ class StepSearch:
         matches = np.zeros_like(cosines)
         if embedding.tokens is not None and len(embedding.tokens):
             close = np.concatenate([span.start + _best(cosines[span], CHUNKS_PER_FINALIST) for span in spans])
-            matches[close] = token_match(embedding.tokens, [self._signs[each] for each in ids[close]])
+            matches[close] = [token_match(embedding.tokens, self._signs[each]) for each in ids[close]]
         finalists = [
             _Finalist(
                 step=int(steps[place]),
@@ -131,10 +137,18 @@ class StepSearch:
         ]
         return sorted(finalists, key=lambda finalist: (-finalist.relevance, finalist.step))
 
-    def _clears_floor(self, finalist: _Finalist, min_score: float | None) -> bool:
-        if min_score is None and self._is_local:
-            return bool(finalist.relevance - self._priors[finalist.step] >= LEAST_LOCAL_RELEVANCE)
-        return finalist.cosine >= (LEAST_COSINE if min_score is None else min_score)
+    def _above_floor(
+        self, finalists: list[_Finalist], term_count: int, min_score: float | None
+    ) -> list[_Finalist]:
+        if min_score is not None or not self._is_local:
+            least = LEAST_COSINE if min_score is None else min_score
+            return [finalist for finalist in finalists if finalist.cosine >= least]
+        floor = LOCAL_FLOOR + LOCAL_FLOOR_PER_TERM * min(term_count, LOCAL_FLOOR_TERMS)
+        if finalists[0].relevance - self._priors[finalists[0].step] < floor:
+            return []
+        return [
+            each for each in finalists if each.relevance - self._priors[each.step] >= FOLLOWER_SHARE * floor
+        ]
 
     def _hit(self, finalist: _Finalist, wanted: list[str]) -> Hit:
         slug, number, title = self._steps[finalist.step]

@@ -36,11 +36,17 @@ def stems(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=200_000)
 def _hashes(word: str) -> tuple[int, ...]:
-    return tuple(map(term, stems(word)))
+    return tuple(map(_hash, stems(word)))
 
 
-def term(stem: str) -> int:
+def _hash(stem: str) -> int:
     return zlib.crc32(stem.encode())
+
+
+def whole_word_terms(lower_case_words: list[str]) -> Terms:
+    """Exactly one term for each word, and nothing cached: for trying out many guesses."""
+    with _stemming:
+        return np.array([_hash(stem) for stem in _stemmer.stemWords(lower_case_words)], np.uint32)
 
 
 def terms(text: str) -> Terms:

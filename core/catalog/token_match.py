@@ -4,8 +4,6 @@ One vector blurs a chunk's details. The local model also yields a vector per tok
 their signs alone, one bit per dimension, are enough to tell that "RAM" is near "memory".
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from core.models.embedding import Embedding, Vectors
@@ -15,13 +13,12 @@ def token_signs(embedding: Embedding) -> bytes:
     return b"" if embedding.tokens is None else np.packbits(embedding.tokens > 0).tobytes()
 
 
-def token_match(question: Vectors, chunks: Sequence[bytes]) -> Vectors:
-    """For each chunk, the mean over the question's tokens of the cosine to its nearest token."""
-    dimensions = question.shape[1]
-    # A chunk without tokens gets one arbitrary token, which is near nothing.
-    signs = [chunk or bytes(dimensions // 8) for chunk in chunks]
-    bits = np.unpackbits(np.frombuffer(b"".join(signs), np.uint8)).reshape(-1, dimensions)
-    cosines = (2 * (bits.astype(np.float32) @ question.T) - question.sum(axis=1)) / dimensions**0.5
-    starts = np.cumsum([0, *(8 * len(chunk) // dimensions for chunk in signs[:-1])])
-    matches: Vectors = np.maximum.reduceat(cosines, starts).mean(axis=1)
-    return matches
+def token_match(question: Vectors, signs: bytes) -> float:
+    """The mean, over the question's tokens, of the cosine to the chunk's nearest token."""
+    if not signs:
+        return 0.0
+    count, dimensions = question.shape
+    bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(-1, dimensions)
+    nearest = (question @ bits.astype(np.float32).T).max(axis=1)
+    # A bit stands for -1 or 1, that is for 2 * bit - 1.
+    return float((2 * nearest.sum() - question.sum()) / (count * dimensions**0.5))

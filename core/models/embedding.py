@@ -37,6 +37,9 @@ class Embedder(Protocol):
     def concurrency(self) -> int:
         """How many threads may call `embed` at once."""
 
+    def knows(self, word: str) -> bool:
+        """Whether the model makes sense of a lower-case word as it is spelled."""
+
     def batches(self, texts: list[str]) -> Iterator[list[str]]:
         """Split texts, in order, into lists that one call can take."""
 

@@ -37,6 +37,9 @@ class LocalEmbedder:
             _model_file("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
         )
 
+    def knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id(word) is not None
+
     def batches(self, texts: list[str]) -> Iterator[list[str]]:
         return (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
 

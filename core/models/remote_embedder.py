@@ -57,6 +57,10 @@ class RemoteEmbedder:
         self._client = openai.OpenAI(**client_options(self._service))
         self._dimension: int | None = None
 
+    def knows(self, word: str) -> bool:
+        # Hosted models read past typos, and the content may not be in English.
+        return True
+
     def batches(self, texts: list[str]) -> Iterator[list[str]]:
         batch: list[str] = []
         size = 0

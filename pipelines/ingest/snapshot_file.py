@@ -66,7 +66,7 @@ class SnapshotFile:
         for table in (*TUTORIAL_TABLES, *WHOLE_TABLES):
             self.connection.execute(f"INSERT INTO {table} FROM old.{table}")
         self.connection.execute(
-            "INSERT INTO vectors SELECT row_number() OVER () - 1, hash, embedding, token_signs FROM old.vectors"
+            "INSERT INTO vectors SELECT row_number() OVER () - 1, * EXCLUDE (id) FROM old.vectors"
             " WHERE hash IN (SELECT vector_hash FROM chunks)"
         )
         self.connection.execute("DETACH old")
@@ -77,7 +77,8 @@ def new_file(path: Path, dimensions: int) -> Iterator[SnapshotFile]:
     with _writing(path, None) as connection:
         connection.execute((files("core.catalog") / "schema.sql").read_text())
         connection.execute(
-            f"CREATE TABLE vectors (id INTEGER, hash VARCHAR, embedding FLOAT[{dimensions}], token_signs BLOB)"
+            "CREATE TABLE vectors"
+            f" (id INTEGER, hash VARCHAR, embedding FLOAT[{dimensions}], token_signs BLOB)"
         )
         connection.execute("COMMENT ON TABLE vectors IS 'One row per embedded text, used or orphaned.'")
         yield SnapshotFile(connection)

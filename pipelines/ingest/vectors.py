@@ -36,7 +36,7 @@ class NewVectors:
 def embed_missing(
     home: Home, model: EmbeddingModel, texts: Mapping[str, str], progress: Progress
 ) -> NewVectors:
-    """`texts` are keyed by vector hash. Each batch is saved as it finishes, for the run after a failed one."""
+    """`texts` are keyed by vector hash. Each batch is saved as it finishes, in case the run fails."""
     if not texts:
         return NewVectors({}, frozenset())
     try:
