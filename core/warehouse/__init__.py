@@ -1,0 +1,1 @@
+"""Reading the published warehouse. The pipeline writes it."""
