@@ -13,10 +13,11 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from core.catalog.watcher import CatalogWatcher
 from core.home import Home
 from core.models.providers import Providers
-from serving import public
+from serving import public, reference
 from serving.admin import publishing, settings, spend, submissions, unanswered
 from serving.auth import routes as auth
 from serving.auth.dependencies import CSRF_HEADER
+from serving.auth.development import LoopbackOnly
 from serving.auth.gate import Gate
 from serving.chat import routes as chat
 from serving.failures import add_failure_handlers
@@ -28,7 +29,20 @@ from serving.services import Services
 from serving.web import routes as web
 
 # Routes are tried in order: the busiest first, and the pages, with their wide patterns, last.
-_ROUTED = (chat, public, auth, grading, guide, settings, publishing, spend, submissions, unanswered, web)
+_ROUTED = (
+    chat,
+    public,
+    auth,
+    grading,
+    guide,
+    settings,
+    publishing,
+    spend,
+    submissions,
+    unanswered,
+    reference,
+    web,
+)
 
 
 def create_app(home: Home, *, dev_login: bool = False) -> FastAPI:
@@ -61,18 +75,25 @@ def _add_middleware(app: FastAPI, gate: Gate) -> None:
             allow_headers=("authorization", CSRF_HEADER),
             expose_headers=(CSRF_HEADER, "retry-after"),
         )
-    if proxies := gate.home.config.signin.trusted_proxies:
-        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(proxies))
+    if gate.trusted_proxies:
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=gate.trusted_proxies)
+    if gate.dev_login:
+        app.add_middleware(LoopbackOnly)
     app.add_middleware(SecurityHeaders, https=(gate.public_url or "").startswith("https:"))
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
+    logouts = app.state.gate.logouts
+    await anyio.to_thread.run_sync(logouts.refresh)
     await anyio.to_thread.run_sync(_warm_up, services)
     services.catalogs.start()
     try:
-        yield
+        async with anyio.create_task_group() as background:
+            background.start_soon(logouts.follow)
+            yield
+            background.cancel_scope.cancel()
     finally:
         await anyio.to_thread.run_sync(services.home.meter.flush)
         await services.providers.aclose()

@@ -11,10 +11,17 @@ from starlette.exceptions import HTTPException
 from core.ledger.database import LedgerUnavailable
 from core.store import UnreadableFile
 from serving.auth.dependencies import SignInFirst
+from serving.auth.issuer import IssuerUnavailable
 from serving.errors import ApiError
 from serving.responses import Json
 
 log = logging.getLogger(__name__)
+
+_OUTAGES: dict[type[Exception], tuple[str, str]] = {
+    LedgerUnavailable: ("ledger_unavailable", "The database is unavailable; try again shortly."),
+    UnreadableFile: ("content_unavailable", "A published file is missing or damaged."),
+    IssuerUnavailable: ("issuer_unavailable", "The identity provider cannot be reached; try again shortly."),
+}
 
 
 def add_failure_handlers(app: FastAPI) -> None:
@@ -22,8 +29,8 @@ def add_failure_handlers(app: FastAPI) -> None:
     app.exception_handler(SignInFirst)(_sign_in_first)
     app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(RequestValidationError)(_invalid)
-    app.exception_handler(LedgerUnavailable)(_unavailable)
-    app.exception_handler(UnreadableFile)(_unavailable)
+    for kind in _OUTAGES:
+        app.exception_handler(kind)(_unavailable)
 
 
 async def _refused(_: Request, error: ApiError) -> Response:
@@ -43,10 +50,7 @@ async def _invalid(_: Request, error: RequestValidationError) -> Response:
     return Json({"error": "invalid_body"}, 400)
 
 
-async def _unavailable(_: Request, error: LedgerUnavailable | UnreadableFile) -> Response:
+async def _unavailable(_: Request, error: Exception) -> Response:
     log.error("%s", error)  # It can name hosts and files, which are not the client's business.
-    if isinstance(error, LedgerUnavailable):
-        body = {"error": "ledger_unavailable", "message": "The database is unavailable; try again shortly."}
-    else:
-        body = {"error": "content_unavailable", "message": "A published file is missing or damaged."}
-    return Json(body, 503, {"Retry-After": "5"})
+    code, message = next(told for kind, told in _OUTAGES.items() if isinstance(error, kind))
+    return Json({"error": code, "message": message}, 503, {"Retry-After": "5"})

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 _DEFAULT_HEADERS = {
     b"cache-control": b"no-store",
-    b"content-security-policy": b"default-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'",
+    b"content-security-policy": b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     b"referrer-policy": b"same-origin",
     b"x-content-type-options": b"nosniff",
 }
@@ -45,7 +45,8 @@ class InternalErrors:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         has_started = False
 
         async def send_and_note(message: Message) -> None:

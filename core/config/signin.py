@@ -4,6 +4,8 @@ from msgspec import Meta
 
 from core.config.section import Section
 
+LONGEST_LOGIN_HOURS = 24 * 90
+
 
 class SignIn(Section, frozen=True):
     """Who may sign in, and as what. The client secret comes from the environment; see docs/sign-in.md."""
@@ -17,5 +19,5 @@ class SignIn(Section, frozen=True):
     author_role: str = "Author"
     admin_scope: str | None = None
     admin_subjects: tuple[str, ...] = ()
-    login_hours: Annotated[float, Meta(gt=0, le=24 * 90)] = 12
+    login_hours: Annotated[float, Meta(gt=0, le=LONGEST_LOGIN_HOURS)] = 12
     trusted_proxies: tuple[str, ...] = ()

@@ -31,7 +31,7 @@ def configured_origin(option: str, address: str) -> str:
 def safe_return(target: str, origins: Collection[str]) -> str:
     """`target` if it is a path on this site or an address on one of `origins`, or else `/`."""
     # Browsers drop tabs and line ends from an address, which would turn "/\t/host" into "//host".
-    if len(target) > MAX_RETURN_LENGTH or not target.isprintable():
+    if not target.isprintable() or len(target.encode()) > MAX_RETURN_LENGTH:
         return "/"
     is_path = target.startswith("/") and not target.startswith(("//", "/\\"))
     return target if is_path or origin_of(target) in origins else "/"

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from serving.auth.gate import Visitor, bearer_token, gate_of
+from serving.auth.gate import Visitor, bearer_challenge, bearer_token, gate_of
 from serving.auth.user import User
 from serving.errors import ApiError
 from serving.settings import current_settings
@@ -37,7 +37,7 @@ async def maybe_user(request: Request) -> User | None:
 
 async def require_user(request: Request) -> User:
     if not (user := await maybe_user(request)):
-        raise _unauthenticated()
+        raise _unauthenticated(request)
     # Guests can come in any number, so only a budget bounds what they spend.
     if user.is_guest and request.scope["path"] in _PATHS_THAT_SPEND:
         settings = await current_settings(gate_of(request).home)
@@ -64,7 +64,7 @@ async def require_publisher(request: Request) -> None:
 async def require_page_access(request: Request) -> None:
     gate = gate_of(request)
     if gate.home.config.access == "private" and not await gate.visitor(request):
-        raise _unauthenticated() if request.scope["path"].startswith("/api/") else SignInFirst(request)
+        raise _unauthenticated(request) if request.scope["path"].startswith("/api/") else SignInFirst(request)
 
 
 def check_csrf(request: Request, visitor: Visitor) -> None:
@@ -80,8 +80,8 @@ def csrf_header(request: Request, visitor: Visitor) -> dict[str, str]:
     return {CSRF_HEADER: gate_of(request).logins.csrf_token(visitor.login.id if visitor.login else "")}
 
 
-def _unauthenticated() -> ApiError:
-    return ApiError(401, "unauthenticated", headers={"WWW-Authenticate": "Bearer"})
+def _unauthenticated(request: Request) -> ApiError:
+    return ApiError(401, "unauthenticated", headers=bearer_challenge(request))
 
 
 class _Level(HTTPBearer):

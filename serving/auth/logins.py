@@ -32,7 +32,7 @@ class Login(Struct, frozen=True, array_like=True):
 class SignedCookie:
     """Holds JSON that the browser can neither change nor keep beyond `seconds`."""
 
-    def __init__(self, home: Home, name: str, *, seconds: int, purpose: str) -> None:
+    def __init__(self, home: Home, name: str, *, seconds: int, purpose: str = "") -> None:
         self._https = (home.config.public_url or "").lower().startswith("https:")
         # Browsers ignore the port, so two homes on one machine need two names. The prefix stops
         # a sibling subdomain from planting a login of its own.
@@ -69,14 +69,14 @@ class Logins:
 
     def __init__(self, home: Home, *, issuer: str | None, dev_login: bool) -> None:
         self._key = home.secret_key.encode()
-        self.seconds = max(1, round(home.config.signin.login_hours * 3600))
+        seconds = max(1, round(home.config.signin.login_hours * 3600))
         self._cookies: dict[str, SignedCookie] = {}
         if dev_login:
-            self._cookies["development"] = SignedCookie(home, "dev", seconds=self.seconds, purpose="")
+            self._cookies["development"] = SignedCookie(home, "dev", seconds=seconds)
         if issuer:
-            self._cookies["issuer"] = SignedCookie(home, "login", seconds=self.seconds, purpose=issuer)
+            self._cookies["issuer"] = SignedCookie(home, "login", seconds=seconds, purpose=issuer)
         if home.config.access == "guests":
-            self._cookies["guest"] = SignedCookie(home, "guest", seconds=GUEST_SECONDS, purpose="")
+            self._cookies["guest"] = SignedCookie(home, "guest", seconds=GUEST_SECONDS)
 
     def read(self, request: Request) -> Login | None:
         for cookie in self._cookies.values():
