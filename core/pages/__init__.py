@@ -1,0 +1,1 @@
+"""Tutorials as safe HTML, for the reader and for static sites."""
