@@ -9,7 +9,7 @@ from serving.auth.dependencies import AdminUser
 from serving.responses import Json
 from serving.services import AppServices
 
-router = APIRouter(tags=["Admin"])
+router = APIRouter(tags=["Administration"])
 
 
 @router.get("/admin/unanswered")

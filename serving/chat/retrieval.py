@@ -16,7 +16,6 @@ from serving.chat.failures import log_failure
 from serving.chat.page import PageContext
 from serving.chat.tool import ToolContext
 
-MAX_PASSAGE_CHARACTERS = 2_000
 MAX_FOLLOW_UP_WORDS = 12
 MAX_TOPIC_CHARACTERS = 300
 
@@ -61,7 +60,7 @@ def topic_of(conversation: Sequence[Message], page: PageContext) -> str:
 
 def for_model(hit: Hit) -> dict[str, Any]:
     """The model reads the passage itself, with its code, where the browser gets a short excerpt."""
-    return hit.to_json() | {"stepTitle": hit.step_title, "excerpt": hit.passage[:MAX_PASSAGE_CHARACTERS]}
+    return hit.to_json() | {"stepTitle": hit.step_title, "excerpt": hit.passage}
 
 
 def citations_frame(hits: Sequence[Hit] | None) -> dict[str, Any] | None:
