@@ -13,6 +13,7 @@ SourceFormat = Literal["auto", "tutorials", "markdown"]
 
 _TWIN_SUFFIX = "-contribution"
 _GIT_ADDRESS = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:")
+_INDEX_PAGE = re.compile(r"(?i)(?:^|/)(?:_?index|readme)$")
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
@@ -62,7 +63,11 @@ def default_name(location: str, parts: int = 1) -> str:
 
 def fill_url_pattern(pattern: str, *, slug: str, path: str, step: int = 0, anchor: str = "") -> str:
     """Step 0 is the top of the page, so it has no fragment."""
-    values = {"slug": slug, "path": path.rpartition(".")[0], "step": str(step), "anchor": anchor}
+    page = path.rpartition(".")[0]
+    # Site generators serve an index page at its folder, unless their addresses end in a suffix.
+    if "{path}." not in pattern and not (page := _INDEX_PAGE.sub("", page)):
+        pattern = pattern.replace("{path}/", "")
+    values = {"slug": slug, "path": page, "step": str(step), "anchor": anchor}
     return _PLACEHOLDER.sub(
         lambda found: quote(values[found[1]]), pattern if step else pattern.partition("#")[0]
     )

@@ -47,3 +47,19 @@ def ledger(request, tmp_path):
     opened = Ledger.open(tmp_path / "ledger.sqlite" if on_disk else request.getfixturevalue("postgres_url"))
     yield opened
     opened.engine.dispose()
+
+
+@pytest.fixture
+def publish(tmp_path):
+    from tests.support.content import Publisher
+
+    return Publisher(tmp_path / "home")
+
+
+@pytest.fixture
+def source(tmp_path):
+    from tests.support.content import BICYCLE, BREAD, tutorial
+
+    tutorial(tmp_path / "source", "bread", BREAD)
+    tutorial(tmp_path / "source", "bicycle", BICYCLE)
+    return tmp_path / "source"

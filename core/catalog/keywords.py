@@ -46,6 +46,10 @@ class KeywordIndex:
             scores[self.documents[start:end]] += self.weights[start:end]
         return scores / np.float32(_rarity(ends - starts, self.size).sum() or 1)
 
+    def has_all(self, document: int, query: Terms) -> bool:
+        starts, ends = self._spans(query)
+        return all(document in self.documents[start:end] for start, end in zip(starts, ends, strict=True))
+
     def spread(self, terms: Terms) -> NDArray[np.uint32]:
         """How many documents have each term."""
         starts, ends = self._spans(terms)

@@ -11,7 +11,7 @@ from core.catalog.excerpts import excerpt, overlap, with_neighbours
 from core.catalog.nearest import nearest_live
 from core.catalog.records import Card, Hit, Manifest
 from core.catalog.step_keywords import StepKeywords
-from core.catalog.terms import pairs, stems, terms, words
+from core.catalog.terms import Terms, pairs, stems, terms, words
 from core.catalog.token_match import token_match
 from core.errors import StepwiseError
 from core.models.embedding import LOCAL_MODEL, Embedding, Vectors
@@ -42,8 +42,11 @@ LEAST_COSINE = 0.25
 
 @dataclass(frozen=True)
 class _Finalist:
+    """`relevance` ranks. `evidence` is the same sum for the step's best chunk, and decides on the floor."""
+
     step: int
     relevance: float
+    evidence: float
     cosine: float
     chunk_matches: Vectors
 
@@ -94,16 +97,17 @@ class StepSearch:
                 "The embedding model's vectors no longer have the size of those in the catalog."
             )
         query = terms(question)
-        lexical = WORDS * self._keywords.words.scores(query) + self._priors
-        lexical += PHRASES * self._keywords.phrases.scores(pairs(query))
-        proposed = [self._near_steps(cursor, embedding.vector), _best(lexical, PROPOSALS)]
+        lexical = WORDS * self._keywords.words.scores(query) + PHRASES * self._keywords.phrases.scores(
+            pairs(query)
+        )
+        proposed = [self._near_steps(cursor, embedding.vector), _best(lexical + self._priors, PROPOSALS)]
         if favour in self._tops:
             own = self._tops[favour] + np.arange(self._tutorials[favour].step_count + 1)
             lexical[own] += OPEN_TUTORIAL
             proposed.append(own)
         finalists = self._finalists(np.unique(np.concatenate(proposed)), lexical, embedding)
         wanted = list({stem: None for word in words(question) for stem in stems(word)})
-        relevant = self._above_floor(finalists, len(query), min_score)
+        relevant = self._above_floor(finalists, query, min_score)
         return [self._hit(finalist, wanted) for finalist in relevant[:limit]]
 
     def _near_steps(self, cursor: Connection, vector: Vectors) -> Places:
@@ -118,7 +122,8 @@ class StepSearch:
         vectors = self._vectors[ids]
         cosines = vectors @ embedding.vector
         sums = np.add.reduceat(vectors, starts)
-        relevance = lexical[steps] + sums @ embedding.vector / np.linalg.norm(sums, axis=1)
+        mean_cosines = sums @ embedding.vector / np.linalg.norm(sums, axis=1)
+        relevance = lexical[steps] + self._priors[steps] + mean_cosines
 
         chosen = _best(relevance, FINALISTS)
         spans = [slice(starts[place], starts[place] + sizes[place]) for place in chosen]
@@ -130,6 +135,7 @@ class StepSearch:
             _Finalist(
                 step=int(steps[place]),
                 relevance=float(relevance[place] + TOKENS * matches[span].max()),
+                evidence=float(lexical[steps[place]] + (cosines[span] + TOKENS * matches[span]).max()),
                 cosine=float(cosines[span].max()),
                 chunk_matches=cosines[span] + matches[span],
             )
@@ -138,17 +144,16 @@ class StepSearch:
         return sorted(finalists, key=lambda finalist: (-finalist.relevance, finalist.step))
 
     def _above_floor(
-        self, finalists: list[_Finalist], term_count: int, min_score: float | None
+        self, finalists: list[_Finalist], query: Terms, min_score: float | None
     ) -> list[_Finalist]:
         if min_score is not None or not self._is_local:
             least = LEAST_COSINE if min_score is None else min_score
             return [finalist for finalist in finalists if finalist.cosine >= least]
-        floor = LOCAL_FLOOR + LOCAL_FLOOR_PER_TERM * min(term_count, LOCAL_FLOOR_TERMS)
-        if finalists[0].relevance - self._priors[finalists[0].step] < floor:
-            return []
-        return [
-            each for each in finalists if each.relevance - self._priors[each.step] >= FOLLOWER_SHARE * floor
-        ]
+        floor = LOCAL_FLOOR + LOCAL_FLOOR_PER_TERM * min(len(query), LOCAL_FLOOR_TERMS)
+        if any(finalist.evidence >= floor for finalist in finalists):
+            return [finalist for finalist in finalists if finalist.evidence >= FOLLOWER_SHARE * floor]
+        # An identifier deep in a code block is in no vector, yet a step with every word asked for is a hit.
+        return [each for each in finalists if len(query) and self._keywords.words.has_all(each.step, query)]
 
     def _hit(self, finalist: _Finalist, wanted: list[str]) -> Hit:
         slug, number, title = self._steps[finalist.step]

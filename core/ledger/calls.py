@@ -51,7 +51,7 @@ def record_calls(ledger: Ledger, rows: Sequence[Mapping[str, Any]]) -> None:
         for day, tokens in sorted(spent.items()):
             first = ledger.insert(budgeted_tokens).values(day=day, tokens=tokens)
             added = {"tokens": budgeted_tokens.c.tokens + tokens}
-            connection.execute(first.on_conflict_do_update(["day"], set_=added))
+            connection.execute(first.on_conflict_do_update(index_elements=["day"], set_=added))
 
 
 def tokens_spent_today(ledger: Ledger) -> int:

@@ -65,7 +65,7 @@ class Ledger:
         return FileLock(self.file.with_name(f"{name}.lock")) if self.file else self.write(name)
 
     def insert(self, table: Table) -> sqlite.Insert:
-        """An INSERT with the `on_conflict_*` methods, which both dialects spell alike."""
+        """An INSERT with the `on_conflict_*` methods, which both dialects spell alike by keyword."""
         if self.file:
             return sqlite.insert(table)
         from sqlalchemy.dialects import postgresql

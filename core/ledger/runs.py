@@ -46,7 +46,9 @@ def request_run(ledger: Ledger, initiator: str) -> None:
     """Ask the sensor for a run. Requests made before a run starts all share it."""
     with ledger.write() as connection:
         request = ledger.insert(run_requests).values(initiator=initiator, requested_at=now())
-        connection.execute(request.on_conflict_do_update(["initiator"], set_={"requested_at": now()}))
+        connection.execute(
+            request.on_conflict_do_update(index_elements=["initiator"], set_={"requested_at": now()})
+        )
 
 
 def newest_request(ledger: Ledger) -> tuple[str, datetime] | None:

@@ -42,7 +42,7 @@ def update_settings(ledger: Ledger, changes: Mapping[str, Any], *, from_text: bo
         except ValueError as error:
             raise InvalidSettings(f"Invalid setting: {str(error).replace('`$.', '`')}.") from error
         insert = ledger.insert(chat_settings).values(id=SETTINGS_ID, changes=stored)
-        connection.execute(insert.on_conflict_do_update(["id"], set_={"changes": stored}))
+        connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_={"changes": stored}))
     return settings
 
 

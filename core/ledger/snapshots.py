@@ -44,7 +44,9 @@ def publish_snapshot(
             raise Superseded(f"Another run published a newer {snapshot.kind}, so this one was dropped.")
         values = structs.asdict(snapshot) | {"receipt": receipt, "published_at": now()}
         connection.execute(
-            ledger.insert(snapshots).values(values).on_conflict_do_update(["kind"], set_=values)
+            ledger.insert(snapshots)
+            .values(values)
+            .on_conflict_do_update(index_elements=["kind"], set_=values)
         )
 
 

@@ -27,7 +27,7 @@ def save_source(ledger: Ledger, source: Source) -> None:
     options = msgspec.json.encode(source).decode()
     with ledger.write() as connection:
         insert = ledger.insert(sources).values(name=source.name.lower(), options=options)
-        connection.execute(insert.on_conflict_do_update(["name"], set_={"options": options}))
+        connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"options": options}))
 
 
 def remove_source(ledger: Ledger, name: str) -> None:

@@ -4,6 +4,7 @@ import dagster as dg
 
 from core.ledger.limits import drop_expired_admissions
 from pipelines.defs.content import private_sidecars, public_pages, tutorials
+from pipelines.defs.graph import learning_graph
 from pipelines.defs.resources import Ingest
 from pipelines.ingest.cleanup import clean_up
 from pipelines.ingest.publish import publish
@@ -33,7 +34,9 @@ def step_vectors(ingest: dg.ResourceParam[Ingest]) -> dg.MaterializeResult[None]
         )
 
 
-@dg.asset(group_name=GROUP, kinds={"duckdb"}, deps=[public_pages, private_sidecars, step_vectors])
+@dg.asset(
+    group_name=GROUP, kinds={"duckdb"}, deps=[public_pages, private_sidecars, step_vectors, learning_graph]
+)
 def catalog(ingest: dg.ResourceParam[Ingest]) -> dg.MaterializeResult[None]:
     """The immutable snapshot that servers read: pages, specs, graph, keyword index and HNSW index."""
     with ingest.stage() as build:

@@ -5,7 +5,7 @@ import dagster as dg
 from core.errors import StepwiseError
 from core.home import Home
 from core.ledger.runs import newest_request
-from pipelines.defs import catalog, checks, content
+from pipelines.defs import catalog, checks, content, graph
 from pipelines.defs.resources import INGEST_JOB, Ingest, ingest_resource
 from pipelines.ingest.build import Build
 from pipelines.ingest.freshness import current_fingerprint, is_whole, read_state
@@ -84,7 +84,7 @@ def _unless_waiting(
 
 def ingest_definitions(home: Home) -> dg.Definitions:
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([content, catalog]),
+        assets=dg.load_assets_from_modules([content, graph, catalog]),
         asset_checks=[checks.catalog_checks],
         jobs=[ingest_job, cleanup_job],
         schedules=[reconcile, clean_orphans],

@@ -12,6 +12,9 @@ import msgspec
 from core.catalog.records import Edge, Page, Specs
 from core.errors import StepwiseError
 from core.home import Home
+from pipelines.graph.co_completion import co_completion_edges
+from pipelines.graph.concepts import concept_edges
+from pipelines.graph.prerequisites import prerequisite_edges
 from pipelines.ingest.chunks import ChunkedStep, chunk_tutorial
 from pipelines.ingest.freshness import code_digest, fingerprint, read_state
 from pipelines.ingest.gather import gather
@@ -107,7 +110,7 @@ class Build:
     def digests(self) -> dict[str, str]:
         shared = code_digest(), self._all_on_server
         return {
-            slug: digest_of(shared, entry.key, self.images[slug], self.url_patterns[entry.source])
+            slug: digest_of(shared, entry.key, self.pages[slug].images, self.url_patterns[entry.source])
             for slug, entry in self.content.entries.items()
         }
 
@@ -146,8 +149,20 @@ class Build:
         return sum(any(chunk.vector_hash in self.vectors.embedded for chunk in step.chunks) for step in steps)
 
     @cached_property
+    def prerequisite_edges(self) -> list[Edge]:
+        return prerequisite_edges(self.content, self.findings)
+
+    @cached_property
+    def concept_edges(self) -> list[Edge]:
+        return concept_edges(self.content)
+
+    @cached_property
+    def co_completion_edges(self) -> list[Edge]:
+        return co_completion_edges(self.home.ledger, self.content.entries)
+
+    @property
     def edges(self) -> list[Edge]:
-        return []
+        return self.prerequisite_edges + self.concept_edges + self.co_completion_edges
 
     def _specs(self, slug: str, entry: Entry) -> Specs:
         answers = answer_specs(entry.tutorial, entry.quiz, all_on_server=self._all_on_server)

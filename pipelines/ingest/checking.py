@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from pipelines.graph.prerequisites import prerequisite_edges
 from pipelines.ingest.gather import gather
 from pipelines.ingest.images import ImageFinder
 from pipelines.ingest.records import Content
@@ -21,4 +22,5 @@ def check_sources(locations: Sequence[str], home: Path) -> tuple[Content, Findin
         finders = {each.source.name.lower(): ImageFinder(each) for each in fetched}
         for entry in content.entries.values():
             finders[entry.source].find(entry, findings)
+    prerequisite_edges(content, findings)
     return content, findings

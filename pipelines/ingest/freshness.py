@@ -28,6 +28,7 @@ _STATE = """
 _CODE_THAT_SHAPES_CATALOGS = (
     "parsers",
     "core/catalog",
+    "core/learning",
     "pipelines/ingest",
     "pipelines/sources",
     "pipelines/graph",

@@ -43,7 +43,10 @@ class ImageFinder:
             first, *others = sorted(missing, key=lambda image: image.line)
             message = f"The image {first.target} is missing from the source"
             if others:
-                message += f", as are those on lines {', '.join(str(image.line) for image in others)}"
+                lines = ", ".join(str(image.line) for image in others)
+                message += (
+                    f", as are those on lines {lines}" if others[1:] else f", as is the one on line {lines}"
+                )
             findings.warn(entry.shown_path, f"{message}.", first.line)
         return found
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from core.catalog.reader import Catalog
-from core.catalog.records import Edge, Listed, Specs
+from core.catalog.records import Listed, Specs
 from core.home import Home
 from core.store import Snapshot, UnreadableFile
 from pipelines.ingest.images import Images
@@ -23,7 +23,6 @@ class Previous:
     images: Images = field(default_factory=dict)
     specs: dict[str, Specs] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
-    edges: list[Edge] = field(default_factory=list)
 
 
 def load_previous(home: Home, current: Snapshot | None) -> Previous:
@@ -42,7 +41,7 @@ def load_previous(home: Home, current: Snapshot | None) -> Previous:
 
 
 def _load(catalog: Catalog) -> Previous:
-    previous = Previous(catalog, edges=catalog.edges)
+    previous = Previous(catalog)
     for slug, entry, images in catalog.rows("SELECT slug, entry, images FROM entries"):
         previous.content.entries[slug] = msgspec.json.decode(entry, type=Entry)
         previous.images[slug] = msgspec.json.decode(images, type=dict[str, Image])
