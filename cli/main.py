@@ -1,5 +1,6 @@
 """Assembles the commands, and turns failures into one plain sentence."""
 
+import gc
 import os
 import sys
 
@@ -40,7 +41,12 @@ app.add_typer(evaluations, name="eval")
 def main() -> None:
     # Every matrix here is small, and idle BLAS threads spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing Dagster or pandas makes a million lasting objects, which the default scans over and over.
+    gc.set_threshold(50_000, 10, 10)
     try:
         app()
     except (StepwiseError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        # Nor are they worth a last scan on the way out.
+        gc.freeze()

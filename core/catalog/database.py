@@ -21,10 +21,13 @@ def connect(path: Path, *, read_only: bool = True) -> Connection:
         config["threads"] = 1
         # These find nothing to improve in a vector search, and take longer than the search does.
         config["disabled_optimizers"] = "late_materialization,join_order,statistics_propagation"
-    connection = duckdb.connect(path, read_only=read_only, config=config)
+    return duckdb.connect(path, read_only=read_only, config=config)
+
+
+def load_vss(connection: Connection) -> None:
+    """Needed only to search or change vectors. Checking its signature takes a tenth of a second."""
     extension = files("duckdb_extension_vss") / f"extensions/v{duckdb.__version__}/vss.duckdb_extension"
     connection.load_extension(str(extension))
-    return connection
 
 
 @contextmanager

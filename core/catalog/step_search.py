@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.catalog.database import Connection
+from core.catalog.database import Connection, load_vss
 from core.catalog.excerpts import excerpt, overlap, with_neighbours
 from core.catalog.nearest import nearest_live
 from core.catalog.records import Card, Hit, Manifest
@@ -57,6 +57,7 @@ class StepSearch:
     def __init__(
         self, cursor: Connection, manifest: Manifest, tutorials: Mapping[str, Card], keywords: StepKeywords
     ) -> None:
+        load_vss(cursor)
         self._tutorials = tutorials
         self._keywords = keywords
         self._is_local = manifest.model.name == LOCAL_MODEL

@@ -11,7 +11,7 @@ from pipelines.defs.resources import Ingest
 
 # Each asset's key is also the name of its stage in the build.
 _DESCRIPTIONS = {
-    "prerequisite_edges": "One edge per tutorial that another requires, by a link or by order. Free of cycles.",
+    "prerequisite_edges": "One edge per tutorial that another requires, by a link or by order.",
     "concept_edges": "One edge per tag or distinctive phrase that a tutorial teaches.",
     "co_completion_edges": "For each tutorial, the ten that most of its learners also finished.",
 }

@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from core.catalog.database import Connection, connect
+from core.catalog.database import Connection, connect, load_vss
 from core.errors import StepwiseError
 from core.files import replacing
 from pipelines.ingest.vectors import StoredVector
@@ -101,6 +101,7 @@ def _writing(path: Path, original: Path | None) -> Iterator[Connection]:
             if original:
                 shutil.copyfile(original, scratch)
             with closing(connect(scratch, read_only=False)) as connection:
+                load_vss(connection)
                 connection.execute("SET hnsw_enable_experimental_persistence = true")
                 # Pages are fetched one at a time, and compressing them is most of the time a write takes.
                 connection.execute("SET force_compression = 'uncompressed'")
