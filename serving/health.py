@@ -7,11 +7,13 @@ import anyio
 from core.health import Check, Finding
 from core.home import Home
 from core.ledger.calls import tokens_spent_today
+from core.ledger.columns import now
 from core.ledger.settings import read_settings
 from core.models.embedding import open_embedder
 from core.models.meter import Purpose
 from core.models.providers import Providers
 from core.models.service import variable
+from core.pricing import Prices
 from core.settings import ChatSettings
 from serving.admin.connection import connection_failure
 from serving.auth.gate import Gate
@@ -34,6 +36,9 @@ def _chat_model(home: Home) -> Iterator[Finding]:
         yield Finding("failure", f"{model.name} does not answer: {' '.join(failure.split())[:400]}", fix)
     else:
         yield Finding("ok", f"{model.name} answers through the provider {providers.kind}.")
+        if not Prices(home.config.pricing).rates(model.name, now().date()):
+            fix = "Give it a price or an alias under [pricing], as docs/analytics.md shows."
+            yield Finding("warning", f"{model.name} has no known price, so its cost is left blank.", fix)
 
 
 async def _try_chat(home: Home, providers: Providers, settings: ChatSettings) -> str | None:
@@ -45,8 +50,8 @@ async def _try_chat(home: Home, providers: Providers, settings: ChatSettings) ->
 
 def _embedding_model(home: Home) -> Iterator[Finding]:
     model = read_settings(home.ledger).embedding
-    vectors = home.meter.embed(open_embedder(home, model), ["A test."], Purpose("connection-test"))
-    yield Finding("ok", f"{model.name} gives vectors of {vectors.shape[1]} dimensions.")
+    (embedding,) = home.meter.embed(open_embedder(home, model), ["A test."], Purpose("connection-test"))
+    yield Finding("ok", f"{model.name} gives vectors of {len(embedding.vector)} dimensions.")
 
 
 def _sign_in(home: Home) -> Iterator[Finding]:
@@ -59,8 +64,8 @@ def _sign_in(home: Home) -> Iterator[Finding]:
     if not gate.issuer:
         who = "no admin" if config.access == "guests" else "nobody"
         fix = "Set signin.issuer and signin.client_id, as docs/sign-in.md shows."
-        status = "failure" if config.access == "private" else "warning"
-        yield Finding(status, f"There is no issuer, so {who} can sign in without --dev-login.", fix)
+        message = f"There is no issuer, so {who} can sign in without --dev-login."
+        yield Finding("failure" if config.access == "private" else "warning", message, fix)
         return
     anyio.run(gate.issuer.published)
     trust = gate.issuer.trust

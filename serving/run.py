@@ -96,7 +96,7 @@ def _worker_app(home: Home | Path, dev_login: bool, grace_seconds: float) -> Fas
 
 def _let_streams_finish(grace_seconds: float) -> None:
     """Left to itself, sse-starlette cuts every stream at the first signal."""
-    AppStatus.disable_automatic_graceful_drain()
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
     stop_server = signal.getsignal(signal.SIGTERM)
     assert callable(stop_server)
 

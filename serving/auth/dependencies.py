@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPBearer
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 
 from serving.auth.gate import Visitor, bearer_challenge, bearer_token, gate_of
 from serving.auth.user import User
@@ -84,11 +85,12 @@ def _unauthenticated(request: Request) -> ApiError:
     return ApiError(401, "unauthenticated", headers=bearer_challenge(request))
 
 
-class _Level(HTTPBearer):
+class _Level(SecurityBase):
     """A check that also shows in the OpenAPI description."""
 
     def __init__(self, name: str, description: str, check: Any) -> None:
-        super().__init__(scheme_name=name, description=description)
+        self.scheme_name = name
+        self.model = HTTPBearer(description=description)
         self._check = check
 
     async def __call__(self, request: Request) -> Any:

@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ from filelock import FileLock
 from core.home import Home
 from core.ledger.settings import update_settings
 from tests.support.needs import ROOT
+from tests.support.postgres import free_port
 
 SAMPLE = ROOT / "data" / "sample"
 STEPWISE = str(Path(sys.executable).with_name("stepwise"))
@@ -91,11 +91,6 @@ def _content_digest():
         if file.is_file() and file.suffix != ".pyc":
             digest.update(str(file).encode() + file.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def eventually(condition, seconds=60):
