@@ -13,7 +13,7 @@ from serving.chat.admission import LEDGER_THREADS
 from serving.chat.failures import log_failure
 from serving.chat.page import PageContext
 from serving.chat.prompt import build_messages
-from serving.chat.retrieval import citations_frame, find_steps, topic_of
+from serving.chat.retrieval import citations_frame, find_steps, is_small_talk, topic_of
 from serving.chat.tool import ToolContext
 from serving.chat.tools import offered_tools
 from serving.chat.tools.search import GET_RELEVANT_STEPS
@@ -43,7 +43,7 @@ async def _answer(
 ) -> AsyncGenerator[bytes, None]:
     model = context.services.providers.chat_model(context.settings)
     tools, question, steps = offered_tools(context), conversation[-1]["content"], None
-    if GET_RELEVANT_STEPS.spec.name in tools:
+    if GET_RELEVANT_STEPS.spec.name in tools and not is_small_talk(question):
         steps = await find_steps(context, question, topic_of(conversation, page))
     if citations := citations_frame(steps):
         yield frames.encode(citations)

@@ -25,11 +25,26 @@ LOCAL_SEARCHES = anyio.CapacityLimiter(2)
 _REMOTE_SEARCHES = anyio.CapacityLimiter(32)
 
 _REFERS_BACK = re.compile(
-    r"^\W*(and|but|also|so|then|what about|how about|what if)\b"
+    r"^\W*(and|but|also|what about|how about|what if)\b"
     r"|\b(it|its|that|this|they|them|these|those|instead|again)\b"
-    r"|\b(why|why not|how|more|next|example|there|here)\W*$",
+    r"|\b(why|why not|how|more|next|example|there|here)\W*$"
+    r"|^\s*\w+( \w+)?\?\s*$",
     re.IGNORECASE,
 )
+_GREETINGS = frozenset({"hi", "hello", "hey", "thanks", "thank", "thx", "ok", "okay", "great", "bye"})
+_COURTESIES = _GREETINGS | {
+    "there",
+    "you",
+    "a",
+    "lot",
+    "very",
+    "much",
+    "that",
+    "it",
+    "worked",
+    "works",
+    "helped",
+}
 
 
 async def find_steps(context: ToolContext, question: str, topic: str = "") -> list[Hit] | None:
@@ -46,15 +61,22 @@ async def find_steps(context: ToolContext, question: str, topic: str = "") -> li
     return hits
 
 
+def is_small_talk(message: str) -> bool:
+    """A search for "Thanks!" would cite whichever steps thank their readers."""
+    words = set(re.findall(r"\w+", message.lower()))
+    return words <= _COURTESIES and not words.isdisjoint(_GREETINGS)
+
+
 def topic_of(conversation: Sequence[Message], page: PageContext) -> str:
     """What "Why?" or "And on Windows?" is about: the last question that stood alone, or the open step."""
     *earlier, question = (message["content"] for message in conversation if message["role"] == "user")
     if not _is_follow_up(question):
         return ""
-    step = page.facts.get("currentStepTitle", "")
-    if step and (not earlier or "this step" in question.lower()):
-        return f"{page.facts['title']}: {step}"
-    topics = [asked for asked in earlier if not _is_follow_up(asked)] or earlier
+    topics = [asked for asked in earlier if not is_small_talk(asked)]
+    topics = [asked for asked in topics if not _is_follow_up(asked)] or topics
+    step = page.facts.get("currentStepTitle")
+    if step and (not topics or "this step" in question.lower()):
+        return f"{page.facts.get('title', '')} {step}"
     return topics[-1][:MAX_TOPIC_CHARACTERS] if topics else ""
 
 

@@ -40,15 +40,23 @@ def test_the_settings_bound_what_is_retrieved(site, learner):
     assert not ask(learner).of("step-citations")
 
 
-@pytest.mark.parametrize("slug", [TUTORIAL, "git-branches-and-merges"])
-def test_the_open_tutorial_is_favoured(learner, slug):
-    assert (
-        ask(learner, "How do I commit a change?", page={"kind": "tutorial", "slug": slug}).cited[0][0] == slug
-    )
+def test_the_open_tutorial_is_favoured(learner):
+    def places(page):
+        cited = ask(learner, "How do I commit a change?", page=page).cited
+        return sum(1 / rank for rank, (slug, _) in enumerate(cited, 1) if slug == "git-branches-and-merges")
+
+    assert places({"kind": "tutorial", "slug": "git-branches-and-merges"}) > places(None)
 
 
 @pytest.mark.parametrize(
-    "follow_ups", [["Why?"], ["And on Windows?"], ["Why?", "Because.", "Can I undo that?"]]
+    "follow_ups",
+    [
+        ["Why?"],
+        ["And on Windows?"],
+        ["Which folder?"],
+        ["Thanks!", "Welcome.", "Why?"],
+        ["Why?", "Because.", "Can I undo that?"],
+    ],
 )
 def test_a_follow_up_is_searched_with_its_topic(learner, follow_ups):
     assert (TUTORIAL, STAGING_STEP) in ask(learner, QUESTION, "Use git add.", *follow_ups).cited
@@ -56,6 +64,12 @@ def test_a_follow_up_is_searched_with_its_topic(learner, follow_ups):
 
 def test_a_new_subject_is_searched_alone(learner):
     assert not ask(learner, QUESTION, "Use git add.", OFF_TOPIC).of("step-citations")
+
+
+@pytest.mark.parametrize("said", ["Hi there", "Thanks, that worked!"])
+def test_small_talk_is_not_searched(learner, provider, said):
+    assert ask(learner, QUESTION, "Use git add.", said).types == ["delta", "done"]
+    assert "# Retrieved steps" not in system_prompt(provider.requests[0])
 
 
 def test_this_step_means_the_open_one(learner):

@@ -124,6 +124,7 @@ def test_search_shows_the_askers_progress(learner, search):
     cards = {card["slug"]: card for card in search(query="git", type="tutorial")}
     assert (cards[TUTORIAL]["userStatus"], cards[TUTORIAL]["progressPercent"]) == ("in-progress", 17)
     assert cards["git-branches-and-merges"]["userStatus"] == "new"
+    assert search(query="git", type="group")[0]["userStatus"] == "new"
 
 
 def test_retrieval_switched_off_in_mid_reply_stops_at_once(site, learner, provider):

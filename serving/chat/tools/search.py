@@ -13,7 +13,7 @@ from core.models.chat import ToolSpec
 from serving.chat.failures import log_failure
 from serving.chat.retrieval import citations_frame, find_steps, for_model
 from serving.chat.tool import Tool, ToolContext, ToolResult
-from serving.guide.status import tutorial_statuses
+from serving.guide.history import read_history
 
 
 class SearchArguments(msgspec.Struct):
@@ -55,19 +55,13 @@ def _switched_off_meanwhile(context: ToolContext) -> bool:
 
 def _find_cards(context: ToolContext, wanted: SearchArguments) -> list[dict[str, Any]]:
     cards = context.catalog.search_cards(wanted.query, tags=wanted.tags or (), kind=wanted.type)
-    statuses = tutorial_statuses(context.services.home.ledger, context.catalog, context.user.hash)
-    return [_item(card) | _status(card, statuses) for card in cards]
+    history = read_history(context.services.home.ledger, context.catalog, context.user.hash)
+    return [_item(card) | (history.status(card.kind, card.slug) if history else {}) for card in cards]
 
 
 def _item(card: Card) -> dict[str, Any]:
     item = {"slug": card.slug, "title": card.title, "description": card.description, "type": card.kind}
     return item | {"primaryTag": card.primary_tag} | ({"url": card.url} if card.url else {})
-
-
-def _status(card: Card, statuses: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    if not statuses or card.kind != "tutorial":
-        return {}
-    return dict(statuses.get(card.slug, {"userStatus": "new"}))
 
 
 def _failure(error: str) -> ToolResult:
