@@ -1,0 +1,1 @@
+"""Judging answers and code, apart from how they arrive."""
