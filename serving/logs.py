@@ -12,6 +12,10 @@ _SAFE_TO_QUOTE = (StepwiseError, AttributeError, ImportError, NameError, OSError
 
 
 class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        record.exc_text = None  # Another handler may have left the full text there.
+        return super().format(record)
+
     def formatException(self, ei: Any) -> str:
         return "".join(_describe(ei[1], set())).rstrip()
 

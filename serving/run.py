@@ -1,12 +1,13 @@
 """Running the application under uvicorn."""
 
 import errno
+import logging
 import multiprocessing
 import os
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,10 +19,14 @@ from uvicorn.supervisors import Multiprocess
 
 from core.errors import StepwiseError
 from core.home import Home
+from core.ledger.settings import read_settings
+from core.ledger.snapshots import current_snapshot
 from serving.app import create_app
 from serving.auth.addresses import is_loopback
 from serving.auth.gate import Gate
 from serving.logs import configure_logs
+
+log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 20.0
 
@@ -41,7 +46,7 @@ def serve(
     if dev_login and not is_loopback(host):
         raise StepwiseError(f"--dev-login lets anyone in as an admin, so it cannot listen on {host}.")
     # Here, a bad configuration or ledger is one sentence; in a worker it would be a traceback each.
-    _ = Gate(home, dev_login=dev_login), home.ledger
+    advice = list(_advice(home, Gate(home, dev_login=dev_login)))
     configure_logs()
     config = uvicorn.Config(
         partial(_worker_app, home if workers == 1 else home.path, dev_login, grace_seconds),
@@ -62,10 +67,23 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _listen(host, port, config.backlog) as listener, suppress(KeyboardInterrupt):
         on_listening(_url(host, listener.getsockname()[1]))
+        for sentence in advice:
+            log.warning(sentence)
         if workers == 1:
             uvicorn.Server(config).run([listener])
         else:
             Multiprocess(config, [listener]).run()
+
+
+def _advice(home: Home, gate: Gate) -> Iterator[str]:
+    """What would otherwise look like a broken site."""
+    if not current_snapshot(home.ledger, "catalog"):
+        yield "Nothing is published yet; `stepwise ingest SOURCE` works while this runs."
+    if home.config.access == "guests":
+        if read_settings(home.ledger).daily_token_budget is None:
+            yield "Guests are refused chat and grading until the setting dailyTokenBudget has a value."
+    elif not (gate.dev_login or gate.issuer):
+        yield "Nobody can sign in; set signin.issuer, or try things out with --dev-login."
 
 
 def _listen(host: str, port: int, backlog: int) -> socket.socket:

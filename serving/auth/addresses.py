@@ -9,7 +9,9 @@ from core.errors import StepwiseError
 
 MAX_RETURN_LENGTH = 2_000
 
-_ORIGIN = re.compile(r"(https?)://([a-z0-9_.-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?(?=[/?#]|\Z)", re.I | re.A)
+_ORIGIN = re.compile(
+    r"(https?)://([a-z0-9_.-]+|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*\])(?::([0-9]{1,5}))?(?=[/?#]|\Z)", re.I | re.A
+)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
