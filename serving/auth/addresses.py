@@ -3,15 +3,12 @@
 import re
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from urllib.parse import urlsplit
 
 from core.errors import StepwiseError
 
 MAX_RETURN_LENGTH = 2_000
 
-_ORIGIN = re.compile(
-    r"(https?)://([a-z0-9_.-]+|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*\])(?::([0-9]{1,5}))?(?=[/?#]|\Z)", re.I | re.A
-)
+_ORIGIN = re.compile(r"(https?)://([a-z0-9_.-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?(?=[/?#]|\Z)", re.I | re.A)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
@@ -23,9 +20,13 @@ def origin_of(address: str) -> str | None:
     return f"{scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[scheme]) else f":{port}")
 
 
+def host_of(address: str) -> str:
+    return found[2] if (found := _ORIGIN.match(address)) else ""
+
+
 def configured_origin(option: str, address: str) -> str:
-    origin = origin_of(address.strip())
-    if origin is None or urlsplit(address.strip()).path.strip("/"):
+    text = address.strip().rstrip("/")
+    if not (_ORIGIN.fullmatch(text) and (origin := origin_of(text))):
         raise StepwiseError(f"{option} takes origins such as https://docs.example.com, not {address!r}.")
     return origin
 

@@ -1,11 +1,9 @@
 """The development login, which needs no password and so must never be reachable from elsewhere."""
 
-from urllib.parse import urlsplit
-
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from serving.auth.addresses import is_loopback, origin_of
+from serving.auth.addresses import host_of, is_loopback
 from serving.responses import Json
 
 
@@ -32,13 +30,6 @@ def _hosts(scope: Scope) -> list[str]:
     )
     return [
         scope["client"][0] if scope.get("client") else "",
-        *map(_without_port, named),
+        *(host_of(f"http://{name}") for name in named),
         *(address.strip() for line in forwarded for address in line.split(",")),
     ]
-
-
-def _without_port(host: str) -> str:
-    try:
-        return urlsplit(origin_of(f"http://{host}") or "").hostname or ""
-    except ValueError:
-        return ""

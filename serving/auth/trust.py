@@ -10,7 +10,7 @@ from core.config.signin import SignIn
 from core.errors import StepwiseError
 from core.models.ai_core_binding import Binding
 from core.models.service import variable
-from serving.auth.addresses import is_loopback, origin_of
+from serving.auth.addresses import host_of, is_loopback, origin_of
 
 SECRET_VARIABLE = "STEPWISE_SIGNIN_CLIENT_SECRET"
 
@@ -71,8 +71,7 @@ def configured_trust(config: SignIn) -> Trust | None:
 
 def require_https(name: str, address: str) -> str:
     """Whoever could tamper with the provider's keys on their way could sign in as anyone."""
-    origin = origin_of(address) or ""
-    if not (origin.startswith("https:") or is_loopback(urlsplit(origin).hostname or "")):
+    if not ((origin_of(address) or "").startswith("https:") or is_loopback(host_of(address))):
         raise StepwiseError(f"{name} must be an https:// address, not {address!r}.")
     return address
 

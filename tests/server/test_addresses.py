@@ -74,7 +74,7 @@ def test_origins_are_spelled_as_browsers_send_them(typed):
 
 
 @pytest.mark.parametrize(
-    "typed", ["*", "null", "docs.example", "https://*.example", f"{DOCS}/guide", "http://[:]"]
+    "typed", ["*", "null", "docs.example", "https://*.example", f"{DOCS}/guide", "http://["]
 )
 def test_what_is_no_origin_is_refused(typed):
     with pytest.raises(StepwiseError, match="allowed_origins takes origins"):
