@@ -54,7 +54,7 @@ async def score_grading(
             return await _grade(model, meter, case)
 
     results = await asyncio.gather(*map(in_turn, cases))
-    cells = Counter(
+    cells = Counter[tuple[str, str]](
         (case.label, result.verdict or "error") for case, result in zip(cases, results, strict=True)
     )
     pairs = [

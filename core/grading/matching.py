@@ -32,10 +32,11 @@ def _attempt(search: Callable[[Remaining], bool], seconds: float) -> bool | None
     deadline: float | None = None
 
     def remaining() -> float:
-        # The clock starts with the first match, so that compiling, which is cached, does not count.
+        # Matches share one allowance of this thread's own time, so that waiting for the GIL between them
+        # does not count. It starts with the first, which leaves out compiling.
         nonlocal deadline
-        deadline = deadline or time.monotonic() + seconds
-        if (left := deadline - time.monotonic()) <= 0:
+        deadline = deadline or time.thread_time() + seconds
+        if (left := deadline - time.thread_time()) <= 0:
             raise TimeoutError
         return left
 

@@ -24,8 +24,8 @@ erasures = Table(
     Column("user_hash", Text, nullable=False, index=True),
 )
 
-_DELETED_FROM = (stored_verdicts, progress, preferences)
-_ANONYMISED_IN = (model_calls, grading_facts)
+DELETED_FROM = (stored_verdicts, progress, preferences)
+ANONYMISED_IN = (model_calls, grading_facts)
 
 
 def erase_user(ledger: Ledger, user_id: str, user_hash: str) -> bool:
@@ -60,7 +60,7 @@ def _statements(user_id: str, user_hash: str) -> list[UpdateBase]:
         ]
     return [
         *statements,
-        *(delete(table).filter_by(user_hash=user_hash) for table in _DELETED_FROM),
-        *(update(table).filter_by(user_hash=user_hash).values(user_hash=None) for table in _ANONYMISED_IN),
+        *(delete(table).filter_by(user_hash=user_hash) for table in DELETED_FROM),
+        *(update(table).filter_by(user_hash=user_hash).values(user_hash=None) for table in ANONYMISED_IN),
         update(chat_questions).filter_by(user_hash=user_hash).values(user_hash=None, question=None),
     ]

@@ -96,7 +96,7 @@ def save_override(
     with ledger.write("overrides") as connection:
         moment = now()
         first = ledger.insert(overrides).values(answer_key=answer_key, **decision)
-        connection.execute(first.on_conflict_do_update(["answer_key"], set_=decision))
+        connection.execute(first.on_conflict_do_update(index_elements=["answer_key"], set_=decision))
         connection.execute(
             update(grading_facts).where(their_facts).values(override_verdict=verdict, overridden_at=moment)
         )

@@ -70,4 +70,4 @@ def _write(ledger: Ledger, connection: Connection, slug: str, revision: str, pub
     # The standard library's encoder, unlike msgspec's, takes lone surrogates.
     values = {"revision": revision, "specs": json.dumps(msgspec.to_builtins(published))}
     first = ledger.insert(published_specs).values(slug=slug, **values)
-    connection.execute(first.on_conflict_do_update(["slug"], set_=values))
+    connection.execute(first.on_conflict_do_update(index_elements=["slug"], set_=values))

@@ -88,7 +88,9 @@ def _fill_unless_judged(ledger: Ledger, connection: Connection, claim: Claim, fe
     values = vars(claim) | {"leased_until": _lease_end(), "feedback": feedback}
     first = ledger.insert(stored_verdicts).values(values)
     connection.execute(
-        first.on_conflict_do_update(["key"], set_=values, where=stored_verdicts.c.feedback.is_(None))
+        first.on_conflict_do_update(
+            index_elements=["key"], set_=values, where=stored_verdicts.c.feedback.is_(None)
+        )
     )
 
 
