@@ -12,6 +12,7 @@ from cli import (
     eval_grading,
     eval_retrieval,
     eval_tools,
+    ledger,
     pages,
     search,
     server,
@@ -31,6 +32,7 @@ for module in (server, content, pages, search, warehouse, doctor):
     app.add_typer(module.commands)
 app.add_typer(sources.commands, name="sources", help="Add, list or withdraw sources.")
 app.add_typer(settings.commands, name="settings", help="Show or change the assistant's settings.")
+app.add_typer(ledger.commands, name="ledger", help="Back up the ledger, or move it to PostgreSQL.")
 
 evaluations = typer.Typer(help="Score the configured models on labelled cases.", no_args_is_help=True)
 for module in (eval_retrieval, eval_grading, eval_tools):
@@ -45,8 +47,13 @@ def main() -> None:
     gc.set_threshold(50_000, 10, 10)
     try:
         app()
-    except (StepwiseError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if os.environ.get("STEPWISE_DEBUG"):
+            raise
+        if isinstance(error, StepwiseError | OSError):
+            sys.exit(f"Error: {error}")
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        sys.exit(f"Error: {type(error).__name__}: {reason} (STEPWISE_DEBUG=1 shows where).")
     finally:
         # Nor are they worth a last scan on the way out.
         gc.freeze()

@@ -52,6 +52,7 @@ class Home:
 
     @cached_property
     def secret_key(self) -> str:
+        """Signs cookies and CSRF tokens. Changing it signs everyone out, and loses nothing."""
         if key := os.environ.get("STEPWISE_SECRET_KEY"):
             return key
         if self.config.ledger_url:
@@ -66,5 +67,10 @@ class Home:
 
     def user_hash(self, user_id: str) -> str:
         """How a user appears wherever their identity must not."""
-        message = b"user:" + user_id.encode(errors="surrogatepass")
-        return hmac.digest(self.secret_key.encode(), message, "sha256").hex()[:32]
+        return hmac.digest(self._user_hash_key, user_id.encode(errors="surrogatepass"), "sha256").hex()[:32]
+
+    @cached_property
+    def _user_hash_key(self) -> bytes:
+        from core.ledger.keys import user_hash_key
+
+        return user_hash_key(self.ledger)

@@ -23,7 +23,9 @@ def dagster_environment(home: Home) -> dict[str, str]:
     environment = {"DAGSTER_HOME": str(folder), "STEPWISE_HOME": str(home.path)}
     settings = _read(bundled("dagster.yaml"))
     if home.config.dagster_url:
-        environment["STEPWISE_DAGSTER_URL"] = home.config.dagster_url
+        # dagster-postgres is written for psycopg2, and SQLAlchemy would choose psycopg 3.
+        address = home.config.dagster_url.partition("://")[2]
+        environment["STEPWISE_DAGSTER_URL"] = f"postgresql+psycopg2://{address}"
         settings["storage"] = {"postgres": {"postgres_url": {"env": "STEPWISE_DAGSTER_URL"}}}
     if (home.path / "dagster.yaml").exists():
         settings |= _read(home.path / "dagster.yaml")

@@ -1,16 +1,16 @@
-import importlib
-import pkgutil
+import os
 from typing import TYPE_CHECKING
 
-import core.ledger
-from core.ledger.columns import metadata
+from core.ledger.keys import keys
+from core.ledger.schema import whole_schema
 
 if TYPE_CHECKING:
     from core.ledger.database import Ledger
 
 
 def migrate(ledger: "Ledger") -> None:
-    for module in pkgutil.iter_modules(core.ledger.__path__, "core.ledger."):
-        importlib.import_module(module.name)
     with ledger.write("migrate") as connection:
-        metadata.create_all(connection)
+        whole_schema().create_all(connection)
+        connection.execute(
+            ledger.insert(keys).values(name="user_hash", value=os.urandom(32).hex()).on_conflict_do_nothing()
+        )

@@ -30,6 +30,9 @@ def publish(build: Build) -> Report:
     digest = digest_of(build.digests, build.content.listings, build.edges, model)
     if previous and previous.manifest.digest == digest:
         snapshot = previous.snapshot
+        # The storage may be new, or may have lost the file.
+        if snapshot.name not in home.store.names("catalog"):
+            home.store.put(snapshot.name)
     else:
         version = new_version()
         _write(build, home.store.path(Snapshot("catalog", version, None).name), digest)
