@@ -82,7 +82,11 @@ def topic_of(conversation: Sequence[Message], page: PageContext) -> str:
 
 def for_model(hit: Hit) -> dict[str, Any]:
     """The model reads the passage itself, with its code, where the browser gets a short excerpt."""
-    return hit.to_json() | {"stepTitle": hit.step_title, "excerpt": hit.passage}
+    return hit.to_json() | {"stepTitle": hit.step_title, "excerpt": hit.passage, "citeAs": citation(hit)}
+
+
+def citation(hit: Hit) -> str:
+    return f"[{hit.slug} #{hit.step_number}]"
 
 
 def citations_frame(hits: Sequence[Hit] | None) -> dict[str, Any] | None:

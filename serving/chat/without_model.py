@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from core.catalog.records import Hit
 from serving.chat import frames
 from serving.chat.page import EVENT
+from serving.chat.retrieval import citation
 from serving.chat.tool import ToolContext
 from serving.chat.tools.search import search_tutorials
 
@@ -39,7 +40,7 @@ def _listing(entries: Sequence[str]) -> bytes:
 def _step_entry(step: Hit) -> str:
     title = _escaped(" › ".join(filter(None, (step.tutorial_title, step.step_title))))
     excerpt = _escaped(textwrap.shorten(step.excerpt, EXCERPT_CHARACTERS, placeholder=" …"))
-    return f"**{title}** [{step.slug} #{step.step_number}] {excerpt}"
+    return f"**{title}** {citation(step)} {excerpt}"
 
 
 def _escaped(text: str) -> str:
