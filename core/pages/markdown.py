@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from core.pages.blocks import tutorial_blocks
 from core.pages.highlight import code_block
-from core.pages.sanitise import closed_tags, known_tags_only, sanitise
+from core.pages.sanitise import RawHtml, sanitise
 from core.pages.targets import Targets
 from parsers.limits import MAX_MARKDOWN_NESTING
 
@@ -62,7 +62,7 @@ class Prose:
         page = self._targets.page
         tokens = _MARKDOWN.parse(markdown, {"is_tutorial": page.tutorial.format != "markdown"})
         is_mdx = page.source_path.lower().endswith(".mdx")
-        writer = _Writer(closed_tags(markdown), self._deadline, is_mdx)
+        writer = _Writer(RawHtml(markdown), self._deadline, is_mdx)
         clean = sanitise(writer.render(tokens, _MARKDOWN.options, {}))
         return Markup(
             _CLEAN_TAG.sub(lambda tag: self._finish(tag, writer.parts), _EMPTY_PARAGRAPH.sub("", clean))
@@ -89,11 +89,11 @@ class Prose:
 class _Writer(RendererHTML):
     """Each of its `parts` opens a `<div>` of the product's own."""
 
-    def __init__(self, closed: set[str], deadline: float, is_mdx: bool) -> None:
+    def __init__(self, raw_html: RawHtml, deadline: float, is_mdx: bool) -> None:
         super().__init__()
-        self._closed, self._deadline, self._is_mdx = closed, deadline, is_mdx
+        self._raw_html, self._deadline, self._is_mdx = raw_html, deadline, is_mdx
         self.parts: list[str] = []
-        self.rules |= {
+        rules: dict[str, Any] = {
             "tabs_open": self._tabs,
             "tab_open": self._tab,
             "callout_open": self._callout,
@@ -102,6 +102,7 @@ class _Writer(RendererHTML):
             **dict.fromkeys(("html_inline", "html_block"), self._raw),
             **dict.fromkeys(("td_open", "th_open"), self._cell),
         }
+        self.rules |= rules
 
     def _open(self, html: str) -> str:
         self.parts.append(html)
@@ -134,7 +135,7 @@ class _Writer(RendererHTML):
         raw = tokens[index].content
         if _STYLE_SHEET.fullmatch(raw) or (self._is_mdx and _COMPONENT.match(raw)):
             return ""
-        return known_tags_only(raw, self._closed)
+        return self._raw_html.known_tags_only(raw)
 
     def _cell(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         """Inline styles are forbidden, so alignment goes in an attribute."""

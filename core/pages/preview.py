@@ -6,6 +6,7 @@ from core.files import write_file
 from core.home import Home
 from parsers.records import Problem
 
+AUTHOR_ID = "author"
 _FILE = "preview.json"
 
 

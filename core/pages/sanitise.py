@@ -5,9 +5,11 @@ Authors cannot write one, since every tag of theirs that is not listed here beco
 """
 
 import re
-from collections.abc import Container
 
 import nh3
+
+# In one step. Parsing HTML takes time that grows with the square of its nesting, so more tags are text.
+MAX_RAW_TAGS = 5_000
 
 _SELF_ENDING = {"br", "hr", "img", "wbr", "col", "p", "li", "dt", "dd", "tr", "td", "th", "iframe"}
 _SHOWN = _SELF_ENDING - {"iframe"} | {
@@ -43,23 +45,26 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def closed_tags(markdown: str) -> set[str]:
-    return {name.lower() for name in _CLOSING.findall(markdown)}
+class RawHtml:
+    """Filters the raw HTML of one piece of Markdown, in which it looks for the end tags."""
 
+    def __init__(self, markdown: str) -> None:
+        self._usable = _SELF_ENDING | _KNOWN.intersection(map(str.lower, _CLOSING.findall(markdown)))
+        self._tags_left = MAX_RAW_TAGS
 
-def known_tags_only(raw: str, closed: Container[str]) -> str:
-    """`<your initials>`, `<table name>` and `<script>` become text. `closed` lists the end tags in use."""
+    def known_tags_only(self, raw: str) -> str:
+        """`<your initials>`, `<table name>`, a `<code>` that never ends and `<script>` become text."""
+        return _ANGLE.sub(self._keep_or_escape, raw)
 
-    def keep_or_escape(tag: re.Match[str]) -> str:
+    def _keep_or_escape(self, tag: re.Match[str]) -> str:
         name, rest = (tag["name"] or "").lower(), tag["rest"] or ""
-        if name not in _KNOWN or _BARE_WORDS.match(rest) or not (name in closed or name in _SELF_ENDING):
+        if name not in self._usable or _BARE_WORDS.match(rest) or not self._tags_left:
             return "&lt;" + tag[0][1:]
+        self._tags_left -= 1
         if name == "iframe":
             # An element without content, so that a frame left open cannot swallow the text after it.
             return "" if tag["closing"] else f"<embed{rest}"
         return tag[0]
-
-    return _ANGLE.sub(keep_or_escape, raw)
 
 
 def sanitise(html: str) -> str:

@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse
 from core.catalog.plain_text import plain
 from core.catalog.reader import Catalog
 from core.pages.article import template_environment
-from core.pages.preview import Preview
+from core.pages.preview import AUTHOR_ID, Preview
 from core.pages.targets import PLAYER_ORIGIN, reader_path
 from serving.auth.dependencies import MaybeUser, PageAccess, SignInFirst
 from serving.auth.gate import gate_of
@@ -91,7 +91,7 @@ async def _view(request: Request, _: PageAccess, user: MaybeUser, services: AppS
     if preview and not user:
         # Grading needs a user, and an author should not have to make one up.
         sign_in = SignInFirst(request)
-        sign_in.login_url += "&" + urlencode({"user": "author"})
+        sign_in.login_url += "&" + urlencode({"user": AUTHOR_ID})
         raise sign_in
     return View(request, user, services.catalogs.current, preview)
 

@@ -2,6 +2,7 @@
 
 import { getJson } from "../widgets/api.js";
 import { session } from "../widgets/storage.js";
+import { forgetPassedChecks } from "./progress.js";
 
 const POLL_MS = 400;
 const KEY = "stepwise.preview";
@@ -20,6 +21,7 @@ async function poll() {
   const latest = await getJson("/preview/revision").catch(() => null);
   if (!latest?.settled || latest.revision === shown) return setTimeout(poll, POLL_MS);
   if (steps.length) session.set(KEY, { open: steps.filter((step) => step.open).map((step) => step.id), top: scrollY });
+  forgetPassedChecks();
   history.scrollRestoration = "manual";
   location.reload();
 }

@@ -4,6 +4,14 @@ import { send } from "../widgets/api.js";
 import { local, session } from "../widgets/storage.js";
 import { isSignedIn, ofLearner } from "./learner.js";
 
+/** The steps' quizzes and code checks start afresh when the page next loads. */
+export function forgetPassedChecks(steps = document.querySelectorAll(".tutorial-step")) {
+  for (const step of steps) {
+    const place = `${step.closest(".tutorial").dataset.tutorialSlug}-${step.dataset.step}`;
+    for (const kind of ["validation", "codecheck"]) local.remove(`tutorial-${kind}-${place}`);
+  }
+}
+
 export class Progress extends EventTarget {
   done = new Set();
   #slug;
@@ -38,14 +46,12 @@ export class Progress extends EventTarget {
     return response.ok ? "saved" : "unsaved";
   }
 
-  /** Resolves to whether it worked. The page must then be loaded again, for its quizzes to start afresh. */
-  async reset(stepNumbers) {
+  /** Resolves to whether it worked. The page must then be loaded again. */
+  async reset() {
     const response = await this.#post("/api/resetTutorialProgress");
     if (!response.ok && response.status !== 401) return false;
     session.remove(this.#unsavedKey);
-    for (const number of stepNumbers) {
-      for (const kind of ["validation", "codecheck"]) local.remove(`tutorial-${kind}-${this.#slug}-${number}`);
-    }
+    forgetPassedChecks();
     return true;
   }
 

@@ -44,7 +44,7 @@ function showPlace() {
 
 async function reset() {
   if (!confirm("Start this tutorial over? Its steps are no longer marked as done.")) return;
-  if (await progress.reset(steps.map(numberOf))) location.replace(location.pathname);
+  if (await progress.reset()) location.replace(location.pathname);
   else panel.querySelector('[role="status"]').textContent = "That did not work. Try again.";
 }
 

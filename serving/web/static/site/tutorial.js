@@ -5,13 +5,9 @@ import { signIn } from "../widgets/api.js";
 import { el } from "../widgets/dom.js";
 import { setUpBranches } from "./branches.js";
 import { setUpOptions } from "./options.js";
-import { Progress } from "./progress.js";
+import { forgetPassedChecks, Progress } from "./progress.js";
 
 const COPIED_MS = 2000;
-const NOTICES = {
-  locked: "Pass this step’s check first. If you already have, submit your answer again.",
-  failed: "Your progress could not be saved. Try again.",
-};
 
 const root = document.querySelector(".tutorial") ?? el("div");
 export const slug = root.dataset.tutorialSlug;
@@ -72,12 +68,24 @@ function showDone() {
 async function markDone(step) {
   const outcome = step.dataset.done ? "saved" : await progress.complete(numberOf(step));
   for (const old of root.querySelectorAll(".step-notice")) old.remove();
-  if (outcome in NOTICES) {
-    step.querySelector(".step-actions").after(el("p", { class: "step-notice", role: "alert" }, NOTICES[outcome]));
+  if (outcome === "locked" || outcome === "failed") {
+    const notice = outcome === "locked" ? lockedNotice(step) : "Your progress could not be saved. Try again.";
+    step.querySelector(".step-actions").after(el("p", { class: "step-notice", role: "alert" }, notice));
     return;
   }
   const next = moveOn(step);
   if (outcome === "unsaved" && progress.done.size === 1) next.before(signInOffer());
+}
+
+/** This browser may remember a pass that the server does not have, and then shows the quiz as locked. */
+function lockedNotice(step) {
+  function answerAgain() {
+    forgetPassedChecks([step]);
+    location.hash = step.id;
+    location.reload();
+  }
+  const button = el("button", { type: "button", onclick: answerAgain }, "Answer again");
+  return ["This step’s check has not been passed with your account. ", button];
 }
 
 /** A skipped step counts as done, unless it has a check to pass. */
