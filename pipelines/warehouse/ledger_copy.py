@@ -9,16 +9,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import starmap
+from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
 import sqlalchemy
 
 from core.ledger.columns import now
 from core.ledger.database import Ledger
-from core.warehouse.reader import Connection
+from core.warehouse.reader import Connection, literal
 
 RANGE_SIZE = 4096
+RANGES_PER_FILE = 30
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,13 @@ class Loaded:
     erased_someone: bool
 
 
-def load_ledger(ledger: Ledger, draft: Connection) -> Loaded:
+def load_ledger(ledger: Ledger, draft: Connection, scratch: Path) -> Loaded:
     draft.begin()
     with _one_view(ledger) as view:
         moment = now().replace(tzinfo=None)
         erased_someone = _apply_erasures(view, draft)
         draft.execute("DELETE FROM ledger_totals")
-        rows_read = {copied.table: _copy_changes(view, draft, copied) for copied in COPIED}
+        rows_read = {copied.table: _copy_changes(view, draft, copied, scratch) for copied in COPIED}
     week_start = moment.date() - timedelta(days=7)
     draft.execute("UPDATE refresh SET refreshed_at = ?, week_start = ?", [moment, week_start])
     draft.commit()
@@ -115,7 +119,7 @@ def _apply_erasures(view: sqlalchemy.Connection, draft: Connection) -> bool:
     return True
 
 
-def _copy_changes(view: sqlalchemy.Connection, draft: Connection, copied: Copied) -> int:
+def _copy_changes(view: sqlalchemy.Connection, draft: Connection, copied: Copied, scratch: Path) -> int:
     summary, table = f"{copied.totals}, {copied.summary}", copied.table
     ranges = draft.execute(f"SELECT id - id % {RANGE_SIZE}, {summary} FROM {table} GROUP BY 1").fetchall()
     held = {row[0]: list(row[1:]) for row in ranges}
@@ -131,15 +135,25 @@ def _copy_changes(view: sqlalchemy.Connection, draft: Connection, copied: Copied
     if held:
         draft.execute(f"DELETE FROM {table} WHERE id - id % {RANGE_SIZE} IN ({', '.join(map(str, held))})")
 
-    rows_read = 0
-    for rows in changed:
-        result = view.exec_driver_sql(f"SELECT {copied.columns} {rows} ORDER BY id")
-        frame = pd.DataFrame(result.all(), columns=list(result.keys()))
-        draft.append(table, frame, by_name=True)
-        rows_read += len(frame)
     totals = [_total([each[position] for each in summaries]) for position in range(3)]
     draft.execute("INSERT INTO ledger_totals VALUES (?, coalesce(?, 0), ?, ?)", [table, *totals])
-    return rows_read
+    return _copy_rows(view, draft, copied, changed, scratch)
+
+
+def _copy_rows(
+    view: sqlalchemy.Connection, draft: Connection, copied: Copied, ranges: list[str], scratch: Path
+) -> int:
+    """Through a file of JSON lines, which DuckDB loads several times as fast as Python objects."""
+    record = msgspec.defstruct("Record", copied.columns.split(", "), gc=False)
+    encoder, count = msgspec.json.Encoder(), 0
+    for first in range(0, len(ranges), RANGES_PER_FILE):
+        with scratch.open("wb") as file:
+            for rows in ranges[first : first + RANGES_PER_FILE]:
+                found = view.exec_driver_sql(f"SELECT {copied.columns} {rows} ORDER BY id").all()
+                file.write(encoder.encode_lines(starmap(record, found)))
+                count += len(found)
+        draft.execute(f"COPY {copied.table} ({copied.columns}) FROM {literal(scratch)} (FORMAT json)")
+    return count
 
 
 def _ranges(view: sqlalchemy.Connection, table: str, next_id: int) -> Iterator[tuple[int, int]]:

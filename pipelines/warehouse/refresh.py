@@ -62,7 +62,7 @@ def _file_if_whole(home: Home, snapshot: Snapshot | None) -> Path | None:
 
 def _load(home: Home, draft: Draft) -> Loaded:
     with draft.open() as connection:
-        loaded = load_ledger(home.ledger, connection)
+        loaded = load_ledger(home.ledger, connection, draft.folder / "rows.json")
         apply_prices(connection, Prices(home.config.pricing))
         try:
             _copy_tutorials(home, connection)

@@ -95,11 +95,8 @@ def test_a_query_is_materialised_alone_over_what_is_loaded(home):
 def test_a_load_that_loses_a_row_fails_the_run_and_the_next_one_mends_it(home, monkeypatch):
     call(home)
     call(home)
-    frame = ledger_copy.pd.DataFrame
     with monkeypatch.context() as patched:
-        patched.setattr(
-            ledger_copy, "pd", type("Lossy", (), {"DataFrame": lambda *a, **k: frame(*a, **k)[1:]})
-        )
+        patched.setattr(ledger_copy, "starmap", lambda record, rows: [record(*row) for row in rows[1:]])
         outcome = run_refresh(home)
     assert "totals_match_ledger" in outcome.failure
     assert outcome.warnings == [

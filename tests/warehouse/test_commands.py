@@ -162,7 +162,7 @@ def test_duckdb_2_opens_the_export(loaded, tmp_path):
         c = duckdb.connect(sys.argv[1], read_only=True)
         for (table,) in c.sql("SHOW TABLES").fetchall():
             c.sql(f"FROM {table}").fetchall()
-        cost = c.sql("SELECT total_cost(cost_usd) FROM model_calls").fetchone()[0]
+        cost = c.sql("SELECT total_cost(cost_usd) FROM model_calls").fetchall()[0][0]
         print(int(duckdb.__version__.split(".")[0]) >= 2, cost)
     """
     export = loaded.path / "spend.duckdb"
