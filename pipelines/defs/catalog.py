@@ -3,6 +3,7 @@
 import dagster as dg
 
 from core.ledger.limits import drop_expired_admissions
+from core.ledger.questions import forget_old_questions
 from pipelines.defs.content import private_sidecars, public_pages, tutorials
 from pipelines.defs.graph import learning_graph
 from pipelines.defs.resources import Ingest
@@ -63,5 +64,6 @@ def orphan_cleanup(ingest: dg.ResourceParam[Ingest]) -> dg.MaterializeResult[Non
                 "vectors removed": cleaned.vectors,
                 "images removed": cleaned.images,
                 "expired admissions": drop_expired_admissions(build.home.ledger),
+                "expired questions": forget_old_questions(build.home.ledger),
             }
         )

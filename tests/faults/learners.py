@@ -42,7 +42,7 @@ def works(site):
 
 @contextmanager
 def busy(action, threads=3):
-    """Repeat `action` until the block ends, and collect what it returns. None stands for a lost connection."""
+    """Repeat `action` until the block ends, and collect its results. None is a lost connection."""
     outcomes, stopping = [], threading.Event()
 
     def repeat():
