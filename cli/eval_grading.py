@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.options import HomeOption, JsonOption, print_json
+from cli.tables import print_table
 from core.errors import StepwiseError
 
 commands = typer.Typer()
@@ -49,36 +50,35 @@ async def _score(file: Path, limit: int | None, concurrency: int, path: Path | N
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
-    from tabulate import tabulate
-
     compared = {
         f"{scores['model']} with the label": scores,
         "One person with the other": scores["humanAgreement"],
     }
     agreement = [
-        [name, each["cases"], each["accuracy"], each["weightedKappa"]]
+        [name, each["cases"], _share(each["accuracy"]), _share(each["weightedKappa"])]
         for name, each in compared.items()
         if each
     ]
-    print(
-        tabulate(
-            agreement,
-            ["Agreement of", "Cases", "Accuracy", "Weighted kappa"],
-            floatfmt=".2f",
-            missingval="n/a",
-        )
-    )
-    confusion = [{"Label \\ verdict": label, **given} for label, given in scores["confusion"].items()]
-    print(f"\n{tabulate(confusion, 'keys')}\n")
-    cost = scores["costUsd"]
+    print_table(["Agreement of", "Cases", "Accuracy", "Weighted kappa"], agreement, right=(1, 2, 3))
+    print()
+    confusion = [[label, *given.values()] for label, given in scores["confusion"].items()]
+    print_table(["Label / verdict", *scores["confusion"]["pass"]], confusion, right=(1, 2, 3, 4))
     spend = {
         "Prompt version": scores["promptVersion"],
         "Model calls": scores["modelCalls"],
         "Replies redacted": scores["redacted"],
         "Median time, ms": scores["medianMs"],
         "Tokens": f"{scores['promptTokens']:,} prompt, {scores['completionTokens']:,} completion",
-        "Cost": "unknown: this model has no price under [pricing]"
-        if cost is None
-        else f"${cost:.4f}, or ${1000 * cost / scores['cases']:.2f} for 1,000 answers",
+        "Cost": _cost(scores["costUsd"], scores["cases"]),
     }
-    print(tabulate(spend.items(), tablefmt="plain", missingval="n/a"))
+    print("", *(f"{name:<18}{value}" for name, value in spend.items() if value is not None), sep="\n")
+
+
+def _share(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.2f}"
+
+
+def _cost(dollars: float | None, cases: int) -> str:
+    if dollars is None:
+        return "unknown: this model has no price; give it one under [pricing] in stepwise.toml"
+    return f"${dollars:.4f}, or ${1000 * dollars / cases:.2f} for 1,000 answers"

@@ -76,7 +76,7 @@ def test_without_a_model_a_pattern_fails_and_free_text_is_unavailable(no_model):
 
 
 def test_with_answers_on_the_server_authored_choices_are_graded_there(no_model):
-    client, place = learner(no_model), {"slug": "regular-expressions", "id": "validate-1"}
+    client, place = learner(no_model), {"slug": "regular-expressions", "step": 2, "id": "validate-2"}
     assert outcome(answer(client, "`took 12ms in all`\n`7ms`", **place)) == (200, "pass")
     assert outcome(answer(client, "`7ms`", **place)) == (200, "fail")
 
