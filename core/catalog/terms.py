@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 import zlib
 from functools import lru_cache
 
@@ -22,7 +23,7 @@ _stemming = threading.Lock()
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
 @lru_cache(maxsize=200_000)

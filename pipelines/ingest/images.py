@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class ImageFinder:
 
     def __init__(self, fetched: Fetched) -> None:
         self._tree = fetched.tree
-        self._by_lower_case = {path.lower(): path for path in fetched.tree.images}
+        self._by_spelling = {_spelling(path): path for path in fetched.tree.images}
 
     def find(self, entry: Entry, findings: Findings) -> list[tuple[str, Path, str]]:
         """Each image's path as written, its file and its stamp. Warns of those that are missing."""
@@ -54,10 +55,14 @@ class ImageFinder:
         folders = STATIC_FOLDERS if target.startswith("/") else (posixpath.dirname(page),)
         for folder in folders:
             path = posixpath.normpath(posixpath.join(folder, target.lstrip("/")))
-            # Authors on Windows and macOS never notice a wrong letter case.
-            if found := path if path in self._tree.images else self._by_lower_case.get(path.lower()):
+            if found := path if path in self._tree.images else self._by_spelling.get(_spelling(path)):
                 return found
         return None
+
+
+def _spelling(path: str) -> str:
+    """Authors on Windows and macOS never notice a wrong letter case, or how an accent is encoded."""
+    return unicodedata.normalize("NFC", path).lower()
 
 
 def store_images(

@@ -1,6 +1,7 @@
 """From a source's files to records, parsing only what has changed."""
 
 import hashlib
+import unicodedata
 from pathlib import PurePosixPath
 
 import msgspec
@@ -93,7 +94,7 @@ def _content(fetched: Fetched, path: str) -> bytes:
 
 def _decode(content: bytes, path: str) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return unicodedata.normalize("NFC", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise _Unreadable(path, line, "The file is not UTF-8 text; save it as UTF-8.") from error

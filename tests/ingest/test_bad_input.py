@@ -128,3 +128,11 @@ def test_a_file_saved_on_windows_embeds_nothing_again(publish, source):
     write(path, b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     report = publish()
     assert (report.embedded, report.findings.problems) == (0, [])
+
+
+def test_accents_are_the_same_however_they_are_encoded(publish, source):
+    tutorial(source, "bread", {"Cre\u0300me": "![](cr\u00e8me.png)"})
+    write(source / "tutorials/bread/cre\u0300me.png", "a picture")
+    assert publish(source).findings.problems == []
+    assert publish.catalog.page("bread").steps[0]["title"] == "Cr\u00e8me"
+    assert publish.found("cre\u0300me")[0] == ("bread", 1)
