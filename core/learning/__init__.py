@@ -1,0 +1,1 @@
+"""What the pipeline and the server both know about the order of learning."""

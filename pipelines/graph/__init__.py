@@ -1,0 +1,1 @@
+"""The edges of the learning graph."""

@@ -1,0 +1,50 @@
+"""A learner's standing, in the shapes that search hits, pages and the assistant show."""
+
+from typing import Any
+
+from core.catalog.reader import Catalog
+from core.ledger.database import Ledger
+from core.ledger.progress import IN_PROGRESS
+from serving.guide.history import History, read_history
+
+
+def tutorial_statuses(ledger: Ledger, catalog: Catalog, user_hash: str) -> dict[str, dict[str, Any]]:
+    """`userStatus`, with `progressPercent` while in progress, for each tutorial ever begun. Blocks."""
+    history = read_history(ledger, catalog, user_hash)
+    return {record.slug: history.status("tutorial", record.slug) for record in history.begun()}
+
+
+def overview(history: History) -> dict[str, Any]:
+    tutorials = {}
+    for record in history.begun():
+        status = history.status("tutorial", record.slug)
+        tutorials[record.slug] = {
+            "progressPercent": 100 if status["userStatus"] == "completed" else 0
+        } | status
+    return {"tutorials": tutorials, **_collections(history)}
+
+
+def summary(history: History, catalog: Catalog, limit: int) -> dict[str, Any]:
+    unfinished = [record for record in history.begun() if record.status == IN_PROGRESS]
+    finished = history.finished("tutorial")
+    return {
+        "inProgress": [
+            {
+                "slug": record.slug,
+                "title": catalog.tutorials[record.slug].title,
+                "progressPercent": history.percent(record.slug),
+                "lastTouchedAt": record.updated_at.isoformat(timespec="milliseconds"),
+            }
+            for record in unfinished[:limit]
+        ],
+        "completedSlugs": finished,
+        "lastCompletedSlug": finished[0] if finished else None,
+        **_collections(history),
+    }
+
+
+def _collections(history: History) -> dict[str, list[str]]:
+    return {
+        "completedMissionSlugs": history.finished("mission"),
+        "completedGroupSlugs": history.finished("group"),
+    }
