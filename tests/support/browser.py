@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
 
-AXE_VERSION = "4.10.3"
+AXE_VERSION = "4.14.1"
 PATIENCE_MS = 30_000
 PHONE = {"width": 375, "height": 720}
 DESKTOP = {"width": 1280, "height": 860}

@@ -32,7 +32,13 @@ export async function send(method, path, body, { signal } = {}) {
   async function attempt() {
     if (!csrfToken) await askWhoIsSignedIn();
     const headers = { "content-type": "application/json", [CSRF]: csrfToken ?? "" };
-    return fetch(apiUrl(path), { method, headers, signal, body: JSON.stringify(body), credentials: "include" });
+    return fetch(apiUrl(path), {
+      method,
+      headers,
+      signal,
+      body: JSON.stringify(body),
+      credentials: "include",
+    });
   }
   let response = await attempt();
   if (response.status === 403 && response.headers.get(CSRF)?.toLowerCase() === "required") {
@@ -66,7 +72,10 @@ function askWhoIsSignedIn() {
 }
 
 async function fetchUser() {
-  const response = await fetch(apiUrl("/auth/user"), { credentials: "include", headers: { [CSRF]: "fetch" } });
+  const response = await fetch(apiUrl("/auth/user"), {
+    credentials: "include",
+    headers: { [CSRF]: "fetch" },
+  });
   if (response.status === 401) {
     forgetUser();
     return null;

@@ -4,8 +4,7 @@ import { iconButton } from "../controls.js";
 import { el, fill } from "../dom.js";
 
 const STORED =
-  "AI can be wrong. The chat is kept in this tab and sent to the model. " +
-  "Questions that no tutorial answers are stored for 90 days.";
+  "AI can be wrong. Messages go to a model; only those that no tutorial answers are stored for 90 days.";
 
 export class Composer {
   #topic = el("div", { class: "sw-topic", hidden: true });

@@ -13,7 +13,11 @@ const STARTERS = {
   mission: ["What will I build in this mission?", "What should I know before I start?", "What comes next?"],
   group: ["What does this group cover?", "What should I know before I start?", "What comes next?"],
   devtoberfest: ["When is Devtoberfest?", "How do I take part?", "Which tutorials belong to the event?"],
-  admin: ["What has grading cost each day?", "Which tutorials use the most tokens?", "How do verdicts divide?"],
+  admin: [
+    "What has grading cost each day?",
+    "Which tutorials use the most tokens?",
+    "How do verdicts divide?",
+  ],
   generic: ["What can I learn here?", "Recommend a tutorial for a beginner", "Where did I leave off?"],
 };
 
@@ -42,7 +46,8 @@ export function starters(step) {
 }
 
 function pageKind(step) {
-  if (page.pageKind === "devtoberfest" || /^\/devtoberfest(\/|$)/.test(location.pathname)) return "devtoberfest";
+  if (page.pageKind === "devtoberfest" || /^\/devtoberfest(\/|$)/.test(location.pathname))
+    return "devtoberfest";
   if (step) return "tutorial";
   return Object.hasOwn(DETAILS, page.pageKind) ? page.pageKind : "generic";
 }
@@ -66,7 +71,9 @@ function tutorialDetails(step) {
 }
 
 function branchContext({ branchPointId, branchCurrent, branchRecommended } = {}) {
-  return branchPointId && { branchPointId, currentBranch: branchCurrent, recommendedBranch: branchRecommended };
+  return (
+    branchPointId && { branchPointId, currentBranch: branchCurrent, recommendedBranch: branchRecommended }
+  );
 }
 
 function collectionDetails() {

@@ -70,14 +70,20 @@ export class Conversation {
     this.#running = { reply, controller };
     this.panel.refresh();
     this.panel.announce("Writing an answer.");
-    this.panel.scrollToEnd();
-    const redraw = oncePerFrame(() => this.panel.keepingEndInView(() => reply.draw()));
-    for await (const frame of chatFrames(requestBody(this.#messages, this.panel.context()), controller.signal)) {
+    this.panel.scroller.toEnd();
+    const redraw = oncePerFrame(() => {
+      if (this.#running?.reply !== reply) return;
+      reply.draw();
+      this.panel.scroller.follow(reply);
+    });
+    for await (const frame of chatFrames(
+      requestBody(this.#messages, this.panel.context()),
+      controller.signal,
+    )) {
       if (controller.signal.aborted) return;
       if (frame.type === "done") return this.#succeed(reply);
       if (frame.type === "failure") return this.#fail(reply, frame);
-      if (frame.type === "delta") reply.take(frame);
-      else this.panel.keepingEndInView(() => reply.take(frame));
+      reply.take(frame);
       redraw();
     }
   }
@@ -109,7 +115,8 @@ export class Conversation {
   #end(ending, announcement) {
     const { reply } = this.#running;
     this.#running = null;
-    this.panel.keepingEndInView(() => reply.finish(ending));
+    reply.finish(ending);
+    this.panel.scroller.follow(reply);
     this.panel.refresh();
     this.panel.announce(announcement ?? reply.spokenText);
   }

@@ -9,7 +9,8 @@ const MAX_KEPT = 100;
 /** Each message is `{role, content}`; a reply also has the `results` frames that came with it. */
 export function loadHistory() {
   const stored = session.get(keys.history);
-  const isMessage = (entry) => ["user", "assistant"].includes(entry?.role) && typeof entry.content === "string";
+  const isMessage = (entry) =>
+    ["user", "assistant"].includes(entry?.role) && typeof entry.content === "string";
   return Array.isArray(stored) ? stored.filter(isMessage) : [];
 }
 

@@ -9,10 +9,10 @@ import { keys, session } from "../storage.js";
 import { Composer } from "./composer.js";
 import { pageContext, starters } from "./context.js";
 import { Conversation } from "./conversation.js";
+import { Scroller } from "./scroller.js";
 
 // At this width the panel covers the page; stepwise.css has the same figure.
 const narrow = matchMedia("(max-width: 640px)");
-const NEAR_END_PX = 48;
 
 export class Panel {
   name = page.assistantName?.trim() || "Joule";
@@ -22,6 +22,7 @@ export class Panel {
   #welcome = el("div", { class: "sw-welcome" });
   #status = el("div", { class: "sw-spoken", role: "status" });
   #conversation = new Conversation(this);
+  scroller = new Scroller(this.#welcome, this.#conversation.element);
   #composer = new Composer(this.name, {
     onAsk: (text) => this.#conversation.ask(text),
     onStop: () => this.#conversation.stop(),
@@ -63,7 +64,7 @@ export class Panel {
     if (!this.dialog.open) this.#opener = document.activeElement;
     this.refresh();
     this.#show({ takeFocus: !unasked });
-    this.scrollToEnd();
+    this.scroller.toEnd();
     if (typeof draft === "string") this.#composer.input.value = draft;
     if (send && user) this.#composer.submit();
   }
@@ -103,17 +104,6 @@ export class Panel {
     this.#composer.input.focus();
   }
 
-  scrollToEnd() {
-    this.scroller.scrollTop = this.scroller.scrollHeight;
-  }
-
-  /** Follows a growing reply, unless the learner has scrolled up to read. */
-  keepingEndInView(change) {
-    const { scrollHeight, scrollTop, clientHeight } = this.scroller;
-    change();
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.scrollToEnd();
-  }
-
   #show({ takeFocus = true } = {}) {
     this.#setShown(true);
     this.dialog.close();
@@ -139,7 +129,8 @@ export class Panel {
     this.announce("The chat is cleared.");
   }
 
-  #onEscape(event) {
+  #onKey(event) {
+    if (event.key !== "Escape" || event.isComposing) return;
     event.preventDefault();
     this.close();
   }
@@ -155,7 +146,12 @@ export class Panel {
 
   #greeting() {
     const { givenName } = this.#user;
-    const starter = (text) => el("li", {}, button(text, () => this.#conversation.ask(text), "sw-starter"));
+    const starter = (text) =>
+      el(
+        "li",
+        {},
+        button(text, () => this.#conversation.ask(text), "sw-starter"),
+      );
     return [
       el("h3", {}, givenName ? `Hello, ${givenName}` : "Hello"),
       el("p", {}, `I am ${this.name}. How can I help?`),
@@ -165,7 +161,11 @@ export class Panel {
 
   #signInNotice() {
     const message = "You are not signed in. If you have just tried, your browser may be blocking the cookie.";
-    return notice("neutral", el("p", {}, message), button("Sign in", () => this.signIn(), "sw-link-button"));
+    return notice(
+      "neutral",
+      el("p", {}, message),
+      button("Sign in", () => this.signIn(), "sw-link-button"),
+    );
   }
 
   #buildTrigger() {
@@ -178,8 +178,6 @@ export class Panel {
   #buildDialog(bannerText) {
     this.clearButton = iconButton("clear", "Clear chat", { onclick: () => this.#clear() });
     const closeButton = iconButton("close", "Close", { onclick: () => this.close() });
-    const scrolling = { class: "sw-scroller", tabindex: 0, role: "region", "aria-label": "Conversation" };
-    this.scroller = el("div", scrolling, this.#welcome, this.#conversation.element);
     return el(
       "dialog",
       {
@@ -189,12 +187,13 @@ export class Panel {
         lang: "en",
         "aria-label": `Chat with ${this.name}`,
         onclick: (event) => this.#onClick(event),
-        oncancel: (event) => this.#onEscape(event),
-        onkeydown: (event) => event.key === "Escape" && !event.isComposing && this.#onEscape(event),
+        // A phone's back gesture closes the dialog without asking.
+        onclose: () => this.#setShown(this.dialog.open),
+        onkeydown: (event) => this.#onKey(event),
       },
       el("div", { class: "sw-head" }, icon("spark"), el("h2", {}, this.name), this.clearButton, closeButton),
       bannerText ? el("p", { class: "sw-banner" }, bannerText) : null,
-      this.scroller,
+      this.scroller.element,
       this.#composer.element,
       this.#status,
     );

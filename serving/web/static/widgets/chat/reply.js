@@ -18,7 +18,8 @@ export class Reply {
   constructor(speaker, hits) {
     this.hits = hits;
     this.markdown = new MarkdownStream(this.#bubble, { cite: (slug, step) => citation(slug, step, hits) });
-    const parts = [spoken(`${speaker}: `), this.#bubble, this.#activity, this.#found];
+    this.text = el("div", { class: "sw-said" }, this.#bubble, this.#activity);
+    const parts = [spoken(`${speaker}: `), this.text, this.#found];
     this.element = el("div", { class: "sw-message", "data-role": "assistant" }, parts);
   }
 
@@ -31,7 +32,7 @@ export class Reply {
   }
 
   draw() {
-    if (this.#activity.parentNode) this.markdown.draw({ unfinished: true });
+    this.markdown.draw({ unfinished: true });
   }
 
   /** `ending` says why a reply stops short. */

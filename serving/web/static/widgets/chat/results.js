@@ -33,18 +33,25 @@ export function citation(slug, stepNumber, hits) {
   return stepLink(hit, { class: "sw-citation", title }, where);
 }
 
+/** A row for each tutorial, best first, with a chip for each of its steps. */
 export function sourceChips(hits) {
   const distinct = new Map(hits.map((hit) => [`${hit.slug} ${hit.stepNumber}`, hit]));
-  const chip = (hit) => {
-    const title = el("span", { class: "sw-clipped" }, hit.tutorialTitle ?? hit.slug);
-    return el("li", {}, stepLink(hit, { class: "sw-source", title: hit.excerpt }, title));
+  const row = ([slug, steps]) => {
+    const title = steps[0].tutorialTitle ?? slug;
+    const chip = (hit) => stepLink(hit, { class: "sw-source", title: hit.excerpt }, spoken(`${title}, `));
+    return el("li", {}, el("span", { class: "sw-clipped" }, title), steps.map(chip));
   };
-  return labelled("Sources", el("ul", { class: "sw-sources" }, [...distinct.values()].map(chip)));
+  const tutorials = Map.groupBy(distinct.values(), (hit) => hit.slug);
+  return labelled("Sources", el("ul", { class: "sw-sources" }, [...tutorials].map(row)));
 }
 
 export function cards(items) {
   const distinct = new Map(items.map((item) => [`${item.type} ${item.slug}`, item]));
-  return el("ul", { class: "sw-cards" }, [...distinct.values()].map((item) => el("li", {}, card(item))));
+  return el(
+    "ul",
+    { class: "sw-cards" },
+    [...distinct.values()].map((item) => el("li", {}, card(item))),
+  );
 }
 
 export function analytics({ name, rows, totalRows }) {
@@ -67,7 +74,12 @@ function card({ slug, title, description, type, url, userStatus, progressPercent
   return el(
     "a",
     { class: "sw-card", href },
-    el("span", { class: "sw-label" }, type ?? "tutorial", status && el("span", { class: "sw-progress" }, status)),
+    el(
+      "span",
+      { class: "sw-label" },
+      type ?? "tutorial",
+      status && el("span", { class: "sw-progress" }, status),
+    ),
     el("strong", {}, title ?? slug),
     description && el("span", { class: "sw-description" }, description),
   );
@@ -82,7 +94,9 @@ function stepLink(hit, attributes, title) {
 function stepUrl({ slug, stepNumber, url }) {
   const here = slug === pageSlug() && stepElement(stepNumber)?.id;
   if (here) return `${location.pathname}${location.search}#${here}`;
-  return ownUrl(url) ?? apiUrl(`/tutorials/${encodeURIComponent(slug)}/${stepNumber ? `#step-${stepNumber}` : ""}`);
+  return (
+    ownUrl(url) ?? apiUrl(`/tutorials/${encodeURIComponent(slug)}/${stepNumber ? `#step-${stepNumber}` : ""}`)
+  );
 }
 
 /** An anchor made from a heading cannot be guessed, so then the page has to do. */
@@ -96,7 +110,9 @@ function ownUrl(url) {
 }
 
 function cellText(value) {
-  return typeof value === "number" ? value.toLocaleString("en", { maximumFractionDigits: 6 }) : `${value ?? "–"}`;
+  return typeof value === "number"
+    ? value.toLocaleString("en", { maximumFractionDigits: 6 })
+    : `${value ?? "–"}`;
 }
 
 function labelled(label, ...content) {

@@ -2,7 +2,6 @@
 
 import { forgetUser, getJson, pageSaysSignedOut } from "../api.js";
 import { cached, keys } from "../storage.js";
-import { Panel } from "./panel.js";
 
 /** Returns the script API. Its calls wait for the configuration, and do nothing while chat is off. */
 export function startChat(styled) {
@@ -20,7 +19,7 @@ export function startChat(styled) {
 async function createPanel(styled) {
   const config = await cached(keys.config, () => getJson("/api/ChatConfig")).catch(() => null);
   if (!config?.enabled) return null;
-  await styled;
+  const [{ Panel }] = await Promise.all([import("./panel.js"), styled]);
   const panel = new Panel(config);
   panel.resume();
   return panel;

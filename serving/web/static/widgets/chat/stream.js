@@ -9,7 +9,7 @@ const FAILURES = {
   unavailable: { message: "The assistant is unavailable right now. Please come back later." },
   filtered: { message: "Sorry, I cannot help with that. Try asking in another way." },
   network: { message: "The connection failed. Check your network and try again.", retryable: true },
-  other: { message: "Something went wrong, and there is no complete answer.", retryable: true },
+  other: { message: "Something went wrong before the answer was finished.", retryable: true },
 };
 const KIND_OF_STATUS = { 401: "signedOut", 429: "limit", 503: "unavailable" };
 

@@ -109,7 +109,7 @@ class BlockParser {
     const [, indent, number] = ITEM.exec(this.line);
     const isSibling = (item) => item && !item[2] === !number && !RULE.test(this.line);
     const items = [];
-    for (let item; this.more && isSibling((item = ITEM.exec(this.line))); ) {
+    for (let item; this.more && isSibling((item = ITEM.exec(this.line)));) {
       const first = this.lines[this.index++].slice(item[0].length);
       // Models indent an item's content by two, three or four spaces, whatever its marker.
       const rest = this.takeWhile((line) => !line.trim() || indentOf(line) >= indent.length + 2);
@@ -139,14 +139,26 @@ class BlockParser {
 /** A table that scrolls sideways, by keyboard too, instead of widening what holds it. */
 export function dataTable(header, rows, isNumeric, caption = null) {
   const row = (tag, cells) =>
-    el("tr", {}, cells.map((cell, column) => el(tag, { class: isNumeric(column) && "sw-number" }, cell)));
+    el(
+      "tr",
+      {},
+      cells.map((cell, column) => el(tag, { class: isNumeric(column) && "sw-number" }, cell)),
+    );
   const table = el(
     "table",
     {},
     el("thead", {}, row("th", header)),
-    el("tbody", {}, rows.map((cells) => row("td", cells))),
+    el(
+      "tbody",
+      {},
+      rows.map((cells) => row("td", cells)),
+    ),
   );
-  return el("div", { class: "sw-table", tabindex: 0, role: "group", "aria-label": caption ?? "Table" }, table);
+  return el(
+    "div",
+    { class: "sw-table", tabindex: 0, role: "group", "aria-label": caption ?? "Table" },
+    table,
+  );
 }
 
 function codeBlock(code, language) {
@@ -162,11 +174,19 @@ function codeBlock(code, language) {
     setTimeout(() => (copy.textContent = "Copy"), 2000);
   }
   const pre = el("pre", { tabindex: 0 }, el("code", {}, code));
-  return el("div", { class: "sw-code" }, el("div", { class: "sw-code-bar" }, el("span", {}, language), copy), pre);
+  return el(
+    "div",
+    { class: "sw-code" },
+    el("div", { class: "sw-code-bar" }, el("span", {}, language), copy),
+    pre,
+  );
 }
 
 function cellsOf(line) {
-  const cells = line.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/, MAX_COLUMNS);
+  const cells = line
+    .trim()
+    .replace(/^\||(?<!\\)\|$/g, "")
+    .split(/(?<!\\)\|/, MAX_COLUMNS);
   return cells.map((cell) => cell.trim().replaceAll("\\|", "|"));
 }
 

@@ -145,20 +145,22 @@ class InlineParser {
   }
 
   emphasis(run, start) {
+    // The run may be only half there, and the end of the text closes what is open anyway.
+    if (this.unfinished && this.position === this.text.length) return;
     if (run.length > 3 || (run[0] === "~" && run.length !== 2)) return this.add(run);
     const [before, after] = [this.text[start - 1] ?? " ", this.text[this.position] ?? " "];
     const { opens, closes } = flanking(run[0], before, after);
     // In `**a*b*c**` the inner runs could do either, and must not close the outer one.
     const fits = ({ marker }) => marker[0] === run[0] && !(opens && marker.length + run.length === 3);
     let left = run.length;
-    for (let index; closes && left && (index = this.frames.findLastIndex(fits)) > 0; ) {
+    for (let index; closes && left && (index = this.frames.findLastIndex(fits)) > 0;) {
       this.abandonAbove(index);
       const size = Math.min(left, this.top.marker.length, 2);
       this.wrap(size);
       left -= size;
     }
     if (left && opens) this.open(run.slice(0, left));
-    else if (!this.unfinished || this.position < this.text.length) this.add(run.slice(0, left));
+    else this.add(run.slice(0, left));
   }
 
   /** Closes `size` characters of the top frame's marker. */
@@ -171,7 +173,8 @@ class InlineParser {
 
 /** Whether a run of `mark` between these two characters can open emphasis, close it, or both. */
 function flanking(mark, before, after) {
-  const leans = (inner, outer) => /\S/.test(inner) && (!WORD.test(outer) || (mark !== "_" && WORD.test(inner)));
+  const leans = (inner, outer) =>
+    /\S/.test(inner) && (!WORD.test(outer) || (mark !== "_" && WORD.test(inner)));
   return { opens: leans(after, before), closes: leans(before, after) };
 }
 

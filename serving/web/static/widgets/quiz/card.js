@@ -26,7 +26,11 @@ export class Card {
       "form",
       { class: `sw sw-widget sw-${part}-widget`, "aria-label": label, onsubmit: submit, onkeydown },
       el("p", { class: "sw-label" }, title),
-      el("div", { class: "sw-fields" }, fields.map((field) => field.element)),
+      el(
+        "div",
+        { class: "sw-fields" },
+        fields.map((field) => field.element),
+      ),
       this.#outcome,
       el("div", { class: "sw-actions" }, this.#submit, el("p", { class: "sw-fine" }, stored)),
     );
@@ -56,7 +60,11 @@ export class Card {
   /** For a result that is no verdict; nothing here reads as a wrong answer. */
   showTrouble({ trouble, message }) {
     const offer = trouble === "signedOut" && button("Sign in", () => this.#signIn(), "sw-link-button");
-    this.show(trouble === "unavailable" ? "disabled" : "error", el("p", { "data-trouble": trouble }, message), offer);
+    this.show(
+      trouble === "unavailable" ? "disabled" : "error",
+      el("p", { "data-trouble": trouble }, message),
+      offer,
+    );
   }
 
   /** The stored pass may be someone else's on this browser, so there is a way to answer anew. */
@@ -65,17 +73,25 @@ export class Card {
       this.show("idle");
       this.fields[0].focus();
     };
-    this.show("correct", el("p", {}, "You have already passed this."), button("Answer again", reopen, "sw-link-button"));
+    this.show(
+      "correct",
+      el("p", {}, "You have already passed this."),
+      button("Answer again", reopen, "sw-link-button"),
+    );
   }
 
   #signIn() {
-    session.set(this.draftKey, this.fields.map((field) => field.value));
+    session.set(
+      this.draftKey,
+      this.fields.map((field) => field.value),
+    );
     signIn({}, stepElement(this.stepNumber)?.id || location.hash);
   }
 
   #restoreDraft() {
     const draft = session.get(this.draftKey);
     session.remove(this.draftKey);
-    if (draft?.length === this.fields.length) this.fields.forEach((field, index) => (field.value = draft[index]));
+    if (draft?.length === this.fields.length)
+      this.fields.forEach((field, index) => (field.value = draft[index]));
   }
 }

@@ -8,7 +8,7 @@ import { Card } from "./card.js";
 import { flagControl, grade } from "./grader.js";
 import { trimmed } from "./rules.js";
 
-const STORED = "AI reads your code and does not run it. It is stored with your account, and an admin may review it.";
+const STORED = "Your code is read by AI, never run, and stored with your account for admins to review.";
 const OUTCOMES = {
   pass: ["correct", "Your code meets the goal."],
   partial: ["partial", "Your code is partly there."],
@@ -41,7 +41,8 @@ export class CodeCheck {
 
   async #check() {
     const submittedCode = this.editor.value;
-    if (!trimmed(submittedCode)) return this.card.show("error", el("p", {}, "Write or paste your code first."));
+    if (!trimmed(submittedCode))
+      return this.card.show("error", el("p", {}, "Write or paste your code first."));
     this.card.show("checking");
     const result = await grade("/api/codecheck", { stepNumber: this.stepNumber, submittedCode });
     this.gate.excuse("code", result.trouble === "unavailable");
@@ -77,8 +78,20 @@ class Editor {
   constructor({ goal, language, hints }) {
     const label = language ? `Your ${language} code` : "Your code";
     const untouched = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", wrap: "off" };
-    this.input = el("textarea", { class: "sw-editor", rows: 7, placeholder: label, "aria-label": label, ...untouched });
-    const hintList = hints?.length > 0 && el("ul", {}, hints.map((hint) => el("li", {}, renderInline(hint))));
+    this.input = el("textarea", {
+      class: "sw-editor",
+      rows: 7,
+      placeholder: label,
+      "aria-label": label,
+      ...untouched,
+    });
+    const hintList =
+      hints?.length > 0 &&
+      el(
+        "ul",
+        {},
+        hints.map((hint) => el("li", {}, renderInline(hint))),
+      );
     this.element = el(
       "div",
       { class: "sw-question" },
@@ -107,5 +120,12 @@ class Editor {
 
 function points(title, items) {
   if (!items?.length) return null;
-  return [el("p", { class: "sw-label" }, title), el("ul", {}, items.map((item) => el("li", {}, item)))];
+  return [
+    el("p", { class: "sw-label" }, title),
+    el(
+      "ul",
+      {},
+      items.map((item) => el("li", {}, item)),
+    ),
+  ];
 }

@@ -1,6 +1,6 @@
 // Puts each step's widgets on their mounts.
 
-import { getJson, getUser, pageSaysSignedOut } from "../api.js";
+import { getJson, pageSaysSignedOut } from "../api.js";
 import { pageSlug, publicSteps } from "../page.js";
 import { CodeCheck } from "./code-check.js";
 import { Gate } from "./gate.js";
@@ -23,7 +23,10 @@ function mountStep(step) {
   const mountOf = (kind) => document.querySelector(`${kind.mount}[data-step="${Number(step.number)}"]`);
   const kinds = KINDS.filter((kind) => kind.isIn(step) && mountOf(kind));
   if (!kinds.length) return [];
-  const gate = new Gate(step.number, kinds.map((kind) => kind.part));
+  const gate = new Gate(
+    step.number,
+    kinds.map((kind) => kind.part),
+  );
   return kinds.map((kind) => {
     const widget = new kind.Widget(step, gate);
     mountOf(kind).replaceChildren(widget.card.element);
@@ -34,7 +37,7 @@ function mountStep(step) {
 /** A convenience: should it fail, sending the same answer again also brings the pass. */
 async function askForPasses(widgets) {
   const waiting = widgets.filter((widget) => widget.needsServer && widget.card.state !== "correct");
-  if (!waiting.length || pageSaysSignedOut() || !(await getUser())) return;
+  if (!waiting.length || pageSaysSignedOut()) return;
   const { passed } = await getJson(`/api/gradingStatus?slug=${encodeURIComponent(pageSlug())}`);
   for (const widget of waiting) {
     const here = passed.filter(({ stepNumber }) => stepNumber === widget.stepNumber);

@@ -27,7 +27,14 @@ export class Question {
     this.#feedback.id = `${id}-feedback`;
     this.inputs = this.isChoice
       ? spec.options.map((value) => el("input", { type: several ? "checkbox" : "radio", name: id, value }))
-      : [el("textarea", { rows: 2, placeholder: "Your answer", autocapitalize: "off", "aria-labelledby": id })];
+      : [
+          el("textarea", {
+            rows: 2,
+            placeholder: "Your answer",
+            autocapitalize: "off",
+            "aria-labelledby": id,
+          }),
+        ];
     this.element = el(
       "fieldset",
       { class: "sw-question", "data-question-id": spec.id, "aria-describedby": this.#feedback.id },
@@ -35,8 +42,8 @@ export class Question {
       this.isChoice ? this.inputs.map(option) : this.inputs,
       this.#feedback,
     );
-    // A mark describes the answer that was checked, not the one now being written.
-    this.element.addEventListener("input", () => this.isChoice && this.unmark());
+    // A mark describes the answer that was checked, but a hint is needed while the next one is written.
+    this.element.addEventListener("input", () => (this.isChoice || !this.onServer) && this.unmark());
   }
 
   get status() {

@@ -51,7 +51,9 @@ export class Quiz {
     this.gate.excuse("quiz", blocking?.trouble === "unavailable");
     if (blocking?.trouble === "unavailable") {
       // Nothing is marked wrong while grading is down, but feedback that did come is still of use.
-      wrong.forEach((question) => question.mark("pending", { ...question.feedback, label: "Not passed yet" }));
+      wrong.forEach((question) =>
+        question.mark("pending", { ...question.feedback, label: "Not passed yet" }),
+      );
     }
     if (blocking) this.card.showTrouble(blocking);
     else if (wrong.length) this.#showWrong(wrong);
@@ -89,7 +91,11 @@ export class Quiz {
     }
     question.mark("pending", { label: "Checking…" });
     const [stepNumber, questionId] = [this.stepNumber, question.spec.id];
-    const result = await grade("/api/validate-answer", { stepNumber, questionId, submittedAnswer: question.answer });
+    const result = await grade("/api/validate-answer", {
+      stepNumber,
+      questionId,
+      submittedAnswer: question.answer,
+    });
     const { verdict, summary, hint, trouble, message } = result;
     if (verdict === "pass") question.mark(verdict, { summary });
     else if (!trouble) question.mark(verdict, { summary, hint }, flagControl(stepNumber, questionId));
@@ -112,8 +118,17 @@ export class Quiz {
     const hint = wrong.find((question) => question.onServer && question.feedback.hint)?.feedback.hint;
     const passed = this.questions.filter((question) => question.status === "pass").length;
     const score = this.questions.length > 1 ? ` ${passed} of ${this.questions.length} passed so far.` : "";
-    if (hint) this.card.show("partial", el("p", {}, `Not there yet.${score} Follow the hint and try again.`), spoken(hint));
-    else this.card.show("incorrect", el("p", {}, `That is not right yet.${score} Have another look and try again.`));
+    if (hint)
+      this.card.show(
+        "partial",
+        el("p", {}, `Not there yet.${score} Follow the hint and try again.`),
+        spoken(hint),
+      );
+    else
+      this.card.show(
+        "incorrect",
+        el("p", {}, `That is not right yet.${score} Have another look and try again.`),
+      );
   }
 
   #succeed() {
