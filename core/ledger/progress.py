@@ -118,7 +118,7 @@ def save_records(
     insert = ledger.insert(progress)
     task = ["user_hash", "task_type", "slug", "step_number", "attempt_number"]
     changes = {name: insert.excluded[name] for name in rows[0] if name not in task}
-    connection.execute(insert.on_conflict_do_update(task, set_=changes), rows)
+    connection.execute(insert.on_conflict_do_update(index_elements=task, set_=changes), rows)
 
 
 def supersede(connection: Connection, user_hash: str, slug: str) -> int:
@@ -151,4 +151,4 @@ def read_preferences(ledger: Ledger, user_hash: str) -> dict[str, str]:
 def update_preferences(ledger: Ledger, user_hash: str, changes: Mapping[str, str | None]) -> None:
     first = ledger.insert(preferences).values(user_hash=user_hash, **changes)
     with ledger.write() as connection:
-        connection.execute(first.on_conflict_do_update(["user_hash"], set_=changes))
+        connection.execute(first.on_conflict_do_update(index_elements=["user_hash"], set_=changes))

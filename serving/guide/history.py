@@ -189,3 +189,7 @@ def learner_of(ledger: Ledger, history: History, user_hash: str) -> Learner:
         history.ever_finished("mission"),
         read_preferences(ledger, user_hash),
     )
+
+
+def read_learner(ledger: Ledger, catalog: Catalog, user_hash: str) -> Learner:
+    return learner_of(ledger, read_history(ledger, catalog, user_hash), user_hash)

@@ -1,17 +1,18 @@
-"""A learner's standing, in the shapes that search hits, pages and the assistant show."""
+"""A learner's standing, in the shapes that pages and the assistant show."""
 
 from typing import Any
 
 from core.catalog.reader import Catalog
-from core.ledger.database import Ledger
 from core.ledger.progress import IN_PROGRESS
-from serving.guide.history import History, read_history
+from serving.guide.history import History
 
-
-def tutorial_statuses(ledger: Ledger, catalog: Catalog, user_hash: str) -> dict[str, dict[str, Any]]:
-    """`userStatus`, with `progressPercent` while in progress, for each tutorial ever begun. Blocks."""
-    history = read_history(ledger, catalog, user_hash)
-    return {record.slug: history.status("tutorial", record.slug) for record in history.begun()}
+NO_HISTORY: dict[str, Any] = {
+    "inProgress": [],
+    "completedSlugs": [],
+    "lastCompletedSlug": None,
+    "completedMissionSlugs": [],
+    "completedGroupSlugs": [],
+}
 
 
 def overview(history: History) -> dict[str, Any]:
