@@ -19,6 +19,8 @@ from serving.admin.connection import connection_failure
 from serving.auth.gate import Gate
 from serving.auth.oidc import CALLBACK_PATH
 
+SECRET_KEY_LENGTH = 32
+
 _SET = "Run `stepwise settings set {}`."
 
 
@@ -56,6 +58,9 @@ def _embedding_model(home: Home) -> Iterator[Finding]:
 
 def _sign_in(home: Home) -> Iterator[Finding]:
     gate, config = Gate(home, dev_login=False), home.config
+    if len(home.secret_key) < SECRET_KEY_LENGTH:
+        message = "STEPWISE_SECRET_KEY is short enough to guess, and it signs every login."
+        yield Finding("warning", message, "Set it to the output of `openssl rand -hex 32`.")
     if config.access == "guests":
         yield Finding("ok", "Visitors are admitted as guests.")
         if gate.public_url and not gate.trusted_proxies:

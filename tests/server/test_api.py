@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from core.config import options
 from core.config.signin import SignIn
 from core.home import Home
-from core.settings import SETTINGS_ID
+from core.settings import SETTINGS_ID, ChatSettings
 from core.store import UnreadableFile
 from serving.app import create_app
 from serving.logs import Formatter
@@ -177,3 +177,8 @@ def test_every_route_is_documented(site):
 def test_every_sign_in_option_is_documented():
     manual = (ROOT / "docs" / "sign-in.md").read_text()
     assert not [name for (name,), _ in options(SignIn) if f"| `{name}` |" not in manual]
+
+
+def test_every_setting_is_documented():
+    manual = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in ChatSettings().to_json() if f"| `{name}` |" not in manual] == ["ID"]

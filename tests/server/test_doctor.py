@@ -41,7 +41,7 @@ def test_each_fault_is_named_with_its_fix(tmp_path):
         save_source(home.ledger, Source(name="lost", location=str(tmp_path / "lost")))
         request_run(home.ledger, "publish")
         next((tmp_path / "catalog").glob("*.duckdb")).write_bytes(b"damaged")
-        code, found = examine(tmp_path, provider.env)
+        code, found = examine(tmp_path, provider.env | {"STEPWISE_SECRET_KEY": "short"})
     expected = {
         "sources": "sources remove lost",
         "catalog": "ingest --force",
@@ -52,6 +52,7 @@ def test_each_fault_is_named_with_its_fix(tmp_path):
     }
     assert code == 1 and found["failure"].keys() == expected.keys() and API_KEY not in str(found)
     assert all(words in found["failure"][check] for check, words in expected.items())
+    assert "STEPWISE_SECRET_KEY" in found["warning"]["sign-in"]
 
 
 def test_a_damaged_ledger_ends_the_examination(tmp_path):
