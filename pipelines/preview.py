@@ -20,7 +20,7 @@ from core.ledger.snapshots import current_snapshot
 from core.pages.preview import AUTHOR_ID, Preview, write_preview
 from pipelines.ingest.build import Build
 from pipelines.ingest.chunks import ChunkedStep
-from pipelines.ingest.freshness import report_if_unchanged
+from pipelines.ingest.freshness import current_fingerprint, read_state
 from pipelines.ingest.publish import publish
 from pipelines.ingest.registering import register
 from pipelines.ingest.report import Findings
@@ -49,9 +49,12 @@ def preview_home(path: Path, deployment: Home, folders: Sequence[Path]) -> Home:
         storage_url=None,
         alert_url=None,
     )
-    gates = ("validateAnswerEnabled", "codeCheckEnabled", "branchingEnabled", "kgPathBetweenEnabled")
-    settings: dict[str, object] = {**dict.fromkeys(gates, True), "embeddingModel": "none"}
-    if deployment.ledger_file.exists():
+    settings: dict[str, object] = {
+        "validateAnswerEnabled": True,
+        "codeCheckEnabled": True,
+        "embeddingModel": "none",
+    }
+    if deployment.ledger_file.exists() and not deployment.config.ledger_url:
         chosen = read_settings(deployment.ledger)
         settings |= {"modelName": chosen.model_name, "deploymentId": chosen.deployment_id}
     update_settings(home.ledger, settings)
@@ -86,10 +89,15 @@ def follow(
     saves = watchfiles.watch(
         *folders, stop_event=stop, rust_timeout=_IDLE_MS, yield_on_timeout=True, ignore_permission_denied=True
     )
+    receipt = read_state(home).receipt
+    built = receipt and receipt.fingerprint
     for round_number, changes in enumerate(saves):
-        # A file may also have been saved between the first build and the start of the watch.
-        if changes or (round_number == 0 and report_if_unchanged(home) is None):
-            on_rebuild(rebuild(home))
+        # A file may have been saved before the watch began, and not every file that changes is content.
+        if changes or round_number == 0:
+            latest = current_fingerprint(home, read_state(home))
+            if latest != built:
+                built = latest
+                on_rebuild(rebuild(home))
         # An author tries many answers in a row, which the learners' limits would soon refuse.
         with home.ledger.write() as connection:
             connection.execute(delete(admissions))

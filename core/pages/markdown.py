@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from core.pages.blocks import tutorial_blocks
 from core.pages.highlight import code_block
+from core.pages.inline import forgiving_links
 from core.pages.sanitise import RawHtml, sanitise
 from core.pages.targets import Targets
 from parsers.limits import MAX_MARKDOWN_NESTING
@@ -42,6 +43,7 @@ _MARKDOWN = (
     .enable(["table", "strikethrough"])
     .disable("lheading")
     .use(tutorial_blocks)
+    .use(forgiving_links)
 )
 _TITLES = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
 

@@ -9,7 +9,7 @@ router = APIRouter()
 
 # The address of each screen, its title, and what it is for.
 SCREENS = {
-    "settings": ("Settings", "Switch features on, choose the model and set limits. Changes apply at once."),
+    "settings": ("Settings", "Switch features on, choose the model and set limits. No restart is needed."),
     "content": ("Content", "What is published, and how much of it the assistant can search."),
     "costs": ("Spend", "What every model call cost, by day, feature and model."),
     "review": ("Submissions", "Check the grader’s verdicts, and overrule those that are wrong."),

@@ -10,13 +10,21 @@ from starlette.datastructures import QueryParams
 
 from core.catalog.reader import Catalog
 from core.catalog.records import Card
-from serving.web.journeys import collection_card
+from core.learning.outline import Key
+from serving.guide.graph import graph_of, once_per_catalog
+from serving.web.journeys import journeys_of
 from serving.web.view import tag_label
 
 PAGE_SIZE = 24
 MOST_TAGS = 60
 _KINDS = ("mission", "group", "tutorial")
 _LEVELS = ("beginner", "intermediate", "advanced")
+
+
+@dataclass(frozen=True)
+class Entry:
+    card: Card
+    topics: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -52,10 +60,17 @@ def topics(card: Card) -> list[str]:
     return [tag for tag in tags if tag.removeprefix("tutorial>") not in _LEVELS]
 
 
-def all_cards(catalog: Catalog) -> list[Card]:
-    collections = (collection_card(catalog, collection) for collection in catalog.collections.values())
-    cards = [*collections, *catalog.tutorials.values()]
-    return sorted(cards, key=lambda card: (_KINDS.index(card.kind), card.title.casefold()))
+@once_per_catalog
+def entries_of(catalog: Catalog) -> dict[Key, Entry]:
+    """Missions, groups, then tutorials, led by those that most others build on: the places to start."""
+    dependants = graph_of(catalog).required_by
+
+    def rank(card: Card) -> tuple[int, int, str]:
+        built_on = len(dependants.get(card.slug, ())) if card.kind == "tutorial" else 0
+        return _KINDS.index(card.kind), -built_on, card.slug
+
+    cards = [*(journey.card for journey in journeys_of(catalog).values()), *catalog.tutorials.values()]
+    return {(card.kind, card.slug): Entry(card, frozenset(topics(card))) for card in sorted(cards, key=rank)}
 
 
 def list_cards(catalog: Catalog, parameters: QueryParams) -> Listing:
@@ -65,17 +80,14 @@ def list_cards(catalog: Catalog, parameters: QueryParams) -> Listing:
         name: {value.strip().lower() for value in parameters.getlist(name)[:MOST_TAGS]} - {""}
         for name in ("type", "level", "tag")
     }
-    cards = all_cards(catalog)
-    if query:
-        by_key = {(card.kind, card.slug): card for card in cards}
-        cards = [by_key[hit.kind, hit.slug] for hit in catalog.search_cards(query, limit=None)]
-    if ticked["tag"]:
-        cards = [card for card in cards if ticked["tag"].issubset(topics(card))]
+    entries = entries_of(catalog)
+    keys = [(hit.kind, hit.slug) for hit in catalog.search_cards(query, limit=None)] if query else entries
+    cards = [entries[key].card for key in keys if ticked["tag"] <= entries[key].topics]
     of_type = [card for card in cards if not ticked["type"] or card.kind in ticked["type"]]
     of_level = [card for card in cards if not ticked["level"] or card.level in ticked["level"]]
     found = [card for card in of_type if not ticked["level"] or card.level in ticked["level"]]
-    tags = Counter(tag for card in found for tag in topics(card))
-    commonest = sorted(tags, key=lambda tag: (-tags[tag], tag_label(tag)))[:MOST_TAGS]
+    tags = Counter(tag for card in found for tag in entries[card.kind, card.slug].topics)
+    commonest = sorted(tags, key=lambda tag: (-tags[tag], tag_label(tag), tag))[:MOST_TAGS]
     facets = {
         "type": _choices(_KINDS, Counter(card.kind for card in of_level), ticked["type"], str.title),
         "level": _choices(_LEVELS, Counter(card.level or "" for card in of_type), ticked["level"], str.title),

@@ -7,8 +7,8 @@ from core.pages.article import page_kind
 from core.pages.targets import image_file, reader_path
 from serving.auth.gate import gate_of
 from serving.web.articles import Articles
-from serving.web.journeys import collection_card, memberships, positions
-from serving.web.listing import all_cards, list_cards, topics
+from serving.web.journeys import journeys_of, sequels_of
+from serving.web.listing import entries_of, list_cards, topics
 from serving.web.view import PageView, View
 
 router = APIRouter()
@@ -16,6 +16,8 @@ router = APIRouter()
 _READ = ["GET", "HEAD"]
 # An SVG file that is opened by itself is a document, and could run script as this site.
 _IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox"
+# Python knows these only where the system lists them.
+_NEWER_TYPES = {".avif": "image/avif", ".webp": "image/webp"}
 _ARTICLES = Articles()
 
 
@@ -43,7 +45,7 @@ def tutorial_page(view: PageView, slug: str) -> Response:
         prerequisites=[
             card for each in tutorial.prerequisites if (card := catalog.tutorials.get(each.target))
         ],
-        memberships=list(memberships(catalog, tutorial.slug)),
+        memberships=sequels_of(catalog).get(tutorial.slug, []),
         adapts=any(step.branch_point or step.skip for step in tutorial.steps),
     )
 
@@ -58,7 +60,8 @@ def image(view: PageView, slug: str, name: str) -> Response:
         return view.not_found()
     is_private = gate_of(view.request).home.config.access == "private"
     caching = "private, max-age=3600" if is_private else "public, max-age=31536000, immutable"
-    return FileResponse(file, headers={"Cache-Control": caching, "Content-Security-Policy": _IMAGE_POLICY})
+    headers = {"Cache-Control": caching, "Content-Security-Policy": _IMAGE_POLICY}
+    return FileResponse(file, headers=headers, media_type=_NEWER_TYPES.get(file.suffix))
 
 
 @router.api_route("/missions/{slug}/", methods=_READ)
@@ -72,16 +75,11 @@ def group_page(view: PageView, slug: str) -> Response:
 
 
 def _collection_page(view: View, kind: str, slug: str) -> Response:
-    catalog = view.catalog
-    if not catalog or not (collection := catalog.collections.get((kind, slug.lower()))):
+    if not view.catalog or not (journey := journeys_of(view.catalog).get((kind, slug.lower()))):
         return view.not_found()
-    paths = [(path.title, positions(catalog, path)) for path in collection.paths]
+    choices = sum(len(stops) > 1 for stops in journey.places)
     return view.render(
-        "collection.html",
-        card=collection_card(catalog, collection),
-        topics=topics,
-        paths=paths,
-        choices=sum(len(stops) > 1 for _, laid_out in paths for stops in laid_out),
+        "collection.html", card=journey.card, topics=topics, paths=journey.paths, choices=choices
     )
 
 
@@ -89,7 +87,8 @@ def _collection_page(view: View, kind: str, slug: str) -> Response:
 def event_page(view: PageView) -> Response:
     if not view.catalog or not view.catalog.event:
         return view.not_found()
-    tagged = [card for card in all_cards(view.catalog) if any("devtoberfest" in tag for tag in topics(card))]
+    entries = entries_of(view.catalog).values()
+    tagged = [entry.card for entry in entries if any("devtoberfest" in topic for topic in entry.topics)]
     return view.render("event.html", event=view.catalog.event, cards=tagged)
 
 

@@ -27,7 +27,7 @@ _POLICY = (
 
 
 def tag_label(tag: str) -> str:
-    return tag.rpartition(">")[2].replace("-", " ").strip()
+    return tag.rpartition(">")[2].replace("-", " ").strip() or tag
 
 
 def duration(minutes: int) -> str:

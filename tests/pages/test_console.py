@@ -160,8 +160,8 @@ UNREACHABLE = f"""[...document.querySelectorAll("{CONTROLS}")]
 
 @pytest.mark.parametrize(
     ("viewport", "scheme"),
-    [(PHONE, "light"), (PHONE, "dark"), (DESKTOP, "light")],
-    ids=["phone-light", "phone-dark", "desktop"],
+    [(PHONE, "light"), (PHONE, "dark"), (DESKTOP, "light"), (DESKTOP, "dark")],
+    ids=["phone-light", "phone-dark", "desktop-light", "desktop-dark"],
 )
 def test_every_screen_fits_and_is_accessible(site, new_page, viewport, scheme):
     page = new_page(viewport=viewport, color_scheme=scheme)

@@ -22,7 +22,7 @@ def exported(published, tmp_path_factory):
 
 
 def test_an_export_holds_pages_and_their_images_and_no_secret(exported):
-    files = [path for path in exported.glob("*/*")]
+    files = list(exported.glob("*/*"))
     assert {path.suffix for path in files} == {".html", ".svg", ".png"}
     assert len(list(exported.glob("hostile/*"))) == 2
     assert not [

@@ -89,9 +89,7 @@ def test_callouts_of_documentation_sites(callout):
 
 
 def test_images_are_stored_remote_or_missing():
-    body = (
-        '![A](./my%20shot.png) <img src="my shot.png" width="40"> ![B](http://Pics.example/b.png) ![C](c.png)'
-    )
+    body = '![A](./my%20shot.png) <img src="my shot.png"> ![B](http://Pics.example/b.png) ![C](c.png)'
     page = prose(body, images={"my shot.png": "images/abc.png"})
     sources = [image.get("src") for image in page.iter("img")]
     assert sources == ["/tutorials/demo/abc.png"] * 2 + ["https://Pics.example/b.png"]
@@ -121,6 +119,16 @@ def test_an_image_address_cannot_add_to_the_security_policy():
 )
 def test_links_lead_to_what_is_published(written, address):
     assert prose(f"[Go]({written})").find(".//a").get("href") == address
+
+
+def test_links_with_a_gap_and_bare_addresses_are_links():
+    page = prose(
+        "See [docs] (https://a.example/x), (https://b.example/?y=1&z=2). Not `[c] (https://c.example)`."
+        "\n\nNor https://api.<region>.example/x."
+    )
+    links = [(text(link), link.get("href")) for link in page.iter("a")]
+    assert links == [("docs", "https://a.example/x"), ("https://b.example/?y=1&z=2",) * 2]
+    assert texts(page, ".//code") == ["[c] (https://c.example)"]
 
 
 @pytest.mark.parametrize("written", ["../setup.md", "../setup", "../setup/"])
@@ -265,7 +273,7 @@ def test_huge_input_does_not_hang(body):
     assert time.thread_time() - started < 30
 
 
-STRAY = re.compile(r"\[(OPTION|ACCORDION|BRANCH|VALIDATE_|DONE\])|!\[|```|<!--|\|-{3}")
+STRAY = re.compile(r"\[(OPTION|ACCORDION|BRANCH|VALIDATE_|DONE\])|!\[|\] ?\(http|```|<!--|\|-{3}")
 SWALLOWED = re.compile(r"\[OPTION (BEGIN|END)|!\[[^\]]*\]\(|^\s*```", re.MULTILINE)
 
 

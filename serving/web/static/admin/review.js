@@ -8,7 +8,7 @@ const VIEWS = { all: {}, flagged: { flagged: true, overridden: false }, overridd
 const any = (values, label) => [["", "Any"], ...values.map((value) => [value, label(value)])];
 
 const list = el("div");
-const rates = el("div");
+const rates = el("div", { class: "rates" });
 const filters = form(
   { class: "toolbar", onchange: () => filters.requestSubmit() },
   showSubmissions,

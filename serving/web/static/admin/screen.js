@@ -50,7 +50,7 @@ export function outcome() {
     say("Working…", "busy");
     await action().then((text) => say(text, "good"), (error) => say(error.message, "bad"));
   }
-  return { line, run };
+  return { line, run, say };
 }
 
 export function button(label, onclick, primary = false) {

@@ -13,8 +13,8 @@ const SECTIONS = {
     ["ragEnabled", "Cite steps", toggle, "Replies draw on the steps that match the question."],
     ["validateAnswerEnabled", "Grade answers", toggle, "A model judges free-text answers."],
     ["codeCheckEnabled", "Check code", toggle, "A model reviews code against the step’s goal."],
-    ["branchingEnabled", "Recommend branches", toggle, "From each learner’s progress and preferences."],
-    ["kgPathBetweenEnabled", "Learning paths", toggle, "Suggests what to learn, and in which order."],
+    ["branchingEnabled", "Recommend branches", toggle, "The chat advises on branches and skips."],
+    ["kgPathBetweenEnabled", "Learning paths", toggle, "The chat suggests what to learn next."],
   ],
   "Chat model": [
     ["modelName", "Model", text(100), "Leave empty for the provider’s default."],
@@ -39,7 +39,7 @@ show(screen, async () => settingsForm(await load(PATH)));
 
 function settingsForm(saved) {
   const inputs = [];
-  const { line, run } = outcome();
+  const { line, run, say } = outcome();
   // Only what was changed is sent, so that two admins do not undo each other's work.
   const changes = () => inputs.map((input) => [input.name, valueOf(input)]).filter(([name, value]) => value !== (saved[name] === "" ? null : saved[name]));
 
@@ -69,7 +69,8 @@ function settingsForm(saved) {
   const sections = Object.entries(SECTIONS).map(([title, rows]) => panel(title, el("div", { class: "fields" }, rows.map(control))));
   const actions = [el("button", { class: "button button-primary" }, "Save"), button("Test connection", () => run(test)), line];
   showSaved();
-  return form({}, () => run(save), sections, el("div", { class: "button-row save-bar" }, actions));
+  const oninput = () => say(changes().length ? "Not saved yet." : "", "plain");
+  return form({ oninput }, () => run(save), sections, el("div", { class: "button-row save-bar" }, actions));
 }
 
 function valueOf(input) {
