@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from core.catalog.records import Edge
-from core.catalog.terms import STOP_WORDS, stems
+from core.catalog.terms import stems
+from core.english import STOP_WORDS
 from parsers.records import Level, Tutorial
 from pipelines.ingest.records import Content
 

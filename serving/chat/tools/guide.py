@@ -69,7 +69,7 @@ LEARNING_PATH = ToolSpec(
 )
 EVENT_INFO = ToolSpec(
     "getDevtoberfestInfo",
-    "Get the facts of Devtoberfest: dates and status, terms, links, points, gameboard, activities and videos.",
+    "Get the facts of Devtoberfest: dates, status, terms, links, points, gameboard, activities, videos.",
     {"type": "object", "properties": {"section": {"type": "string", "enum": ["all", *SECTIONS]}}},
 )
 
