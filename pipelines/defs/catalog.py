@@ -4,13 +4,11 @@ import dagster as dg
 
 from core.ledger.limits import drop_expired_admissions
 from core.ledger.questions import forget_old_questions
-from pipelines.defs.content import private_sidecars, public_pages, tutorials
+from pipelines.defs.content import GROUP, private_sidecars, public_pages, tutorials
 from pipelines.defs.graph import learning_graph
 from pipelines.defs.resources import Ingest
 from pipelines.ingest.cleanup import clean_up
 from pipelines.ingest.publish import publish
-
-GROUP = "search"
 
 
 @dg.asset(group_name=GROUP, kinds={"python"}, deps=[tutorials])
@@ -54,7 +52,7 @@ def catalog(ingest: dg.ResourceParam[Ingest]) -> dg.MaterializeResult[None]:
         )
 
 
-@dg.asset(group_name="upkeep", kinds={"duckdb"}, deps=[catalog])
+@dg.asset(group_name=GROUP, kinds={"duckdb"}, deps=[catalog])
 def orphan_cleanup(ingest: dg.ResourceParam[Ingest]) -> dg.MaterializeResult[None]:
     """The catalog rebuilt without unused vectors. Old snapshots, unused images and expired rows go too."""
     with ingest.stage() as build:

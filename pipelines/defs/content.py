@@ -6,7 +6,8 @@ from pipelines.defs.previews import problem_table, table
 from pipelines.defs.resources import Ingest
 from pipelines.ingest.sidecars import write_sidecars
 
-GROUP = "content"
+# One group, which the UI shows opened; several would each start as a closed box.
+GROUP = "ingest"
 
 
 @dg.asset(group_name=GROUP, kinds={"git"})

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import dagster as dg
 
-from pipelines.defs.content import tutorials
+from pipelines.defs.content import GROUP, tutorials
 from pipelines.defs.previews import table
 from pipelines.defs.resources import Ingest
 
@@ -23,7 +23,7 @@ _DESCRIPTIONS = {
             key,
             deps=[tutorials],
             description=text,
-            group_name="learning_graph",
+            group_name=GROUP,
             kinds={"python"},
             skippable=True,
         )
