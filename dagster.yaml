@@ -2,6 +2,10 @@
 telemetry:
   enabled: false
 
+# The invitation that would otherwise cover the UI on a first visit.
+nux:
+  enabled: false
+
 # Marks a run as failed when its process has died.
 run_monitoring:
   enabled: true

@@ -62,15 +62,21 @@ def _embed(
     home: Home, model: EmbeddingModel, hashes: dict[str, str], saved: sqlite3.Connection, progress: Progress
 ) -> dict[str, StoredVector]:
     embedder, meter = open_embedder(home, model), home.meter
+
+    def embed_batch(texts: list[str]) -> dict[str, StoredVector]:
+        # Reduced here, or each future would hold its token vectors, thirty times the size, to the end.
+        embeddings = meter.embed(embedder, texts, Purpose("embedding"))
+        return {
+            hashes[text]: StoredVector(embedding.vector.tobytes(), token_signs(embedding))
+            for text, embedding in zip(texts, embeddings, strict=True)
+        }
+
     vectors: dict[str, StoredVector] = {}
     failure: BaseException | None = None
     progress(0, len(hashes))
     pool = ThreadPoolExecutor(embedder.concurrency)
     try:
-        batches = {
-            pool.submit(meter.embed, embedder, batch, Purpose("embedding")): batch
-            for batch in embedder.batches(list(hashes))
-        }
+        batches = [pool.submit(embed_batch, batch) for batch in embedder.batches(list(hashes))]
         # After a failure, the batches under way are still waited for: they are paid for.
         for future in as_completed(batches):
             if future.cancelled():
@@ -80,10 +86,7 @@ def _embed(
                 for waiting in batches:
                     waiting.cancel()
                 continue
-            finished = {
-                hashes[text]: StoredVector(embedding.vector.tobytes(), token_signs(embedding))
-                for text, embedding in zip(batches[future], future.result(), strict=True)
-            }
+            finished = future.result()
             with saved:
                 rows = [(repr(model), key, *vector) for key, vector in finished.items()]
                 saved.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?)", rows)
