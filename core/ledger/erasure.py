@@ -9,7 +9,7 @@ from core.ledger.calls import model_calls
 from core.ledger.columns import UtcTime, metadata, now, serial_id
 from core.ledger.database import Ledger
 from core.ledger.facts import grading_facts
-from core.ledger.progress import preferences, progress
+from core.ledger.progress import lock_name, preferences, progress
 from core.ledger.questions import chat_questions
 from core.ledger.review import overrides
 from core.ledger.submissions import SUBMISSIONS
@@ -30,7 +30,7 @@ ANONYMISED_IN = (model_calls, grading_facts)
 
 def erase_user(ledger: Ledger, user_id: str, user_hash: str) -> bool:
     """False if the ledger holds nothing of theirs."""
-    with ledger.write("erasures") as connection:
+    with ledger.write("erasures", lock_name(user_hash)) as connection:
         if not sum(connection.execute(each).rowcount for each in _statements(user_id, user_hash)):
             return False
         connection.execute(insert(erasures).values(created_at=now(), user_hash=user_hash))
