@@ -46,7 +46,7 @@ def move(source: Ledger, target: Ledger) -> int:
 def _copy(table: Table, old: Connection, new: Connection) -> int:
     count = 0
     for rows in old.execute(select(table)).mappings().partitions(ROWS_AT_ONCE):
-        new.execute(insert(table), rows)
+        new.execute(insert(table), [dict(row) for row in rows])
         count += len(rows)
     if count and (serial := table.autoincrement_column) is not None:
         sequence = func.pg_get_serial_sequence(f'"{table.name}"', serial.name)
