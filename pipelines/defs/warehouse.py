@@ -76,7 +76,7 @@ def warehouse_assets(queries: Sequence[SavedQuery]) -> dg.AssetsDefinition:
         chosen = [query for query in queries if _query_key(query) in context.selected_asset_keys]
         checks = {key.name for key in context.selected_asset_check_keys}
         with plain_failures():
-            refreshed = refresh(home, None if tables else chosen) if tables or chosen else None
+            refreshed = refresh(home, queries, None if tables else chosen) if tables or chosen else None
             with open_warehouse(home, refreshed.snapshot if refreshed else None) as published:
                 errors = refreshed.errors if refreshed else {}
                 failed = [query for query in chosen if not query.built_in and query.file in errors]

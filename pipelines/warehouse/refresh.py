@@ -20,7 +20,7 @@ from pipelines.warehouse.costs import apply_prices
 from pipelines.warehouse.draft import Draft, drafting
 from pipelines.warehouse.ledger_copy import Loaded, load_ledger
 from pipelines.warehouse.results import run_saved_queries
-from pipelines.warehouse.saved import SavedQuery, find_saved_queries
+from pipelines.warehouse.saved import SavedQuery
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ class Refreshed:
     errors: dict[str, str]
 
 
-def refresh(home: Home, only: Sequence[SavedQuery] | None = None) -> Refreshed:
-    """Load the ledger and run every saved query, or run `only` these over what is already loaded."""
+def refresh(home: Home, queries: Sequence[SavedQuery], only: Sequence[SavedQuery] | None = None) -> Refreshed:
+    """Load the ledger and run the saved `queries`, or run `only` some of them over what is already loaded."""
     with (
         home.ledger.exclusive("warehouse"),
         drafting(home.folder("warehouse").with_suffix(".draft")) as draft,
@@ -48,7 +48,7 @@ def refresh(home: Home, only: Sequence[SavedQuery] | None = None) -> Refreshed:
         else:
             loaded = _load(home, draft)
             rows_read = loaded.rows_read
-            errors = run_saved_queries(draft, find_saved_queries(home), keep_others=False)
+            errors = run_saved_queries(draft, queries, keep_others=False)
             if loaded.erased_someone:
                 draft.rewrite()
         return Refreshed(_publish(home, draft, previous), rows_read, errors)

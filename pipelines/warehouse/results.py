@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import duckdb
+
 from core.warehouse.reader import Connection, literal, quoted
 from core.warehouse.sandbox import RESULT_TABLE, TIME_LIMIT_SECONDS, QueryFailed, query_result
 from pipelines.warehouse.draft import Draft
@@ -58,7 +60,10 @@ def _run_confined(draft: Draft, query: SavedQuery) -> None:
             raise QueryFailed(f"Its result is larger than {MOST_RESULT_BYTES >> 20} MB.")
         with draft.open() as connection:
             connection.execute(f"ATTACH {literal(result)} AS result (READ_ONLY)")
-            _store(connection, query, f"FROM result.{RESULT_TABLE}")
+            try:
+                _store(connection, query, f"FROM result.{RESULT_TABLE}")
+            except duckdb.OutOfMemoryException as error:
+                raise QueryFailed("Its result has values that are too large to store.") from error
 
 
 def _store(connection: Connection, query: SavedQuery, select: str) -> None:

@@ -9,7 +9,7 @@ from core.warehouse.spend import DEFAULT_DAYS, MOST_DAYS, spend_overview
 from serving.auth.dependencies import AdminUser
 from serving.services import AppServices
 
-router = APIRouter()
+router = APIRouter(tags=["Administration"])
 
 
 @router.get("/admin/spend")

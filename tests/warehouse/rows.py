@@ -9,6 +9,8 @@ from core.ledger.calls import model_calls
 from core.ledger.columns import now
 from core.ledger.facts import grading_facts
 from core.ledger.progress import progress
+from pipelines.warehouse import refresh as refreshing
+from pipelines.warehouse.saved import find_saved_queries
 
 # A dollar per million tokens in, two out and a tenth cached, so that costs can be checked by eye.
 PRICING = {"models": {"priced": {"input": 1, "output": 2, "cached_input": 0.1}}}
@@ -80,6 +82,10 @@ def attempt(home, user, slug, steps, *, at, finished=False, number=1, status=Non
     whole = done if finished else {"status": status or "IN_PROGRESS", "progress": 10 * len(steps)}
     records = [shared | done | {"task_type": "STEP", "step_number": step} for step in steps]
     insert(home, progress, shared | whole | {"task_type": "TUTORIAL", "step_number": 0}, *records)
+
+
+def refresh(home):
+    return refreshing.refresh(home, find_saved_queries(home))
 
 
 def ask(home, query):

@@ -12,11 +12,10 @@ from pipelines.defs.resources import ALERTED_TAG
 from pipelines.defs.warehouse import WAREHOUSE_JOB, run_refresh, warehouse_assets
 from pipelines.warehouse import ledger_copy
 from pipelines.warehouse.checks import CHECKS
-from pipelines.warehouse.refresh import refresh
 from pipelines.warehouse.saved import find_saved_queries
 from tests.support.loopback import LoopbackServer
 from tests.support.site import write_config
-from tests.warehouse.rows import PRICING, ask, call, days_ago, submission, team_query
+from tests.warehouse.rows import PRICING, ask, call, days_ago, refresh, submission, team_query
 
 
 def materialize(home, *tables, **options):

@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 
 from cli.tables import csv_cell
 from core.home import Home
-from pipelines.warehouse.refresh import refresh
 from tests.support.needs import program, require
 from tests.support.site import stepwise, write_config
-from tests.warehouse.rows import PRICING, ask, call, days_ago, submission, team_query
+from tests.warehouse.rows import PRICING, ask, call, days_ago, refresh, submission, team_query
 
 
 @pytest.fixture(scope="module")

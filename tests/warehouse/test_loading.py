@@ -17,9 +17,19 @@ from core.ledger.progress import progress, supersede
 from core.ledger.snapshots import current_snapshot
 from core.warehouse.reader import open_warehouse
 from pipelines.warehouse import ledger_copy
-from pipelines.warehouse.refresh import refresh
 from tests.support.site import sample_home, write_config
-from tests.warehouse.rows import PRICING, ask, attempt, call, call_row, change, column, days_ago, submission
+from tests.warehouse.rows import (
+    PRICING,
+    ask,
+    attempt,
+    call,
+    call_row,
+    change,
+    column,
+    days_ago,
+    refresh,
+    submission,
+)
 
 PROMPTS = "SELECT prompt_tokens FROM model_calls ORDER BY id"
 

@@ -12,9 +12,8 @@ from core.ledger.calls import model_calls
 from core.models.chat import Usage
 from core.models.embedding import LOCAL_MODEL
 from core.pricing import Prices
-from pipelines.warehouse.refresh import refresh
 from tests.support.site import write_config
-from tests.warehouse.rows import PRICING, ask, call, call_row, column, insert, submission
+from tests.warehouse.rows import PRICING, ask, call, call_row, column, insert, refresh, submission
 
 DAY = date(2026, 6, 1)
 MILLION_IN = Usage(1_000_000)

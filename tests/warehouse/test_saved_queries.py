@@ -8,11 +8,10 @@ from core.config.pricing import Price, Pricing
 from core.home import Home
 from core.ledger.columns import now
 from core.ledger.questions import chat_questions
-from pipelines.warehouse.refresh import refresh
 from serving.chat.tools.analytics import BUILT_IN
 from tests.support.needs import ROOT
 from tests.support.site import sample_home
-from tests.warehouse.rows import PRICING, ask, attempt, call, column, days_ago, insert, submission
+from tests.warehouse.rows import PRICING, ask, attempt, call, column, days_ago, insert, refresh, submission
 
 TODAY, EDGE, BEFORE = (days_ago(days).date() for days in (0, 7, 8))
 GIT, SQL = "git-first-commit", "sql-first-queries"

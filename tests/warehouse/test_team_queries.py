@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.warehouse.refresh import refresh
 from pipelines.warehouse.saved import SavedQuery, described, find_saved_queries
-from tests.warehouse.rows import ask, call, column, team_query
+from tests.warehouse.rows import ask, call, column, refresh, team_query
 
 
 def test_a_file_as_windows_saves_it_becomes_a_commented_table(home):
