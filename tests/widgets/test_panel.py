@@ -288,15 +288,16 @@ def test_script_in_a_banner_a_question_a_search_and_a_reply_stays_text(visit, si
         assert_stayed_text(page, panel.locator(part))
 
 
-def test_a_growing_reply_stays_in_view_above_its_cards_until_the_learner_scrolls_up(visit, provider):
+def test_a_long_reply_is_scrolled_to_its_start_unless_the_learner_has_scrolled_up(visit, provider):
     page, hold = visit(TEA), threading.Event()
     open_panel(page)
-    long_start = tool_calls(("searchTutorials", {"query": "python git"}), say="Line.\n\n" * 40 + "Newest.")
-    provider.queue(long_start, text("More.\n\n" * 40 + "Last.", hold=hold))
-    reply = ask(page, "What is there?")
-    expect(reply.locator(".sw-card")).to_have_count(5)
-    expect(reply.get_by_text("Newest.")).to_be_in_viewport()
+    long_reply = "Start.\n\n" + "Line.\n\n" * 40
+    provider.queue(long_reply, long_reply, text(long_reply, hold=hold))
+    for question in ("One?", "Two?"):
+        expect(ask_and_wait(page, question).get_by_text("Line.").nth(9)).to_be_in_viewport()
+        expect(page.get_by_text(question)).to_be_in_viewport()
+    reply = ask(page, "Three?")
     page.locator(".sw-scroller").evaluate("scroller => scroller.scrollTop = 0")
     hold.set()
     expect(reply.locator(".sw-activity")).to_have_count(0)
-    expect(page.locator('[data-role="user"]')).to_be_in_viewport()
+    expect(page.get_by_text("One?")).to_be_in_viewport()

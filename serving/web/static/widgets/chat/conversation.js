@@ -74,7 +74,7 @@ export class Conversation {
     const redraw = oncePerFrame(() => {
       if (this.#running?.reply !== reply) return;
       reply.draw();
-      this.panel.scroller.follow(reply);
+      this.panel.scroller.follow(reply.element);
     });
     for await (const frame of chatFrames(
       requestBody(this.#messages, this.panel.context()),
@@ -106,6 +106,7 @@ export class Conversation {
     };
     this.#retry = retryable ? button("Try again", again, "sw-link-button") : null;
     this.#end(notice("neutral", el("p", { "data-failure": kind }, message), this.#retry), message);
+    this.panel.scroller.toEnd();
     if (kind === "signedOut") {
       this.clear();
       this.panel.signIn({ draft: asked });
@@ -116,7 +117,7 @@ export class Conversation {
     const { reply } = this.#running;
     this.#running = null;
     reply.finish(ending);
-    this.panel.scroller.follow(reply);
+    this.panel.scroller.follow(reply.element);
     this.panel.refresh();
     this.panel.announce(announcement ?? reply.spokenText);
   }

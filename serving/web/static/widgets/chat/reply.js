@@ -18,8 +18,7 @@ export class Reply {
   constructor(speaker, hits) {
     this.hits = hits;
     this.markdown = new MarkdownStream(this.#bubble, { cite: (slug, step) => citation(slug, step, hits) });
-    this.text = el("div", { class: "sw-said" }, this.#bubble, this.#activity);
-    const parts = [spoken(`${speaker}: `), this.text, this.#found];
+    const parts = [spoken(`${speaker}: `), this.#bubble, this.#activity, this.#found];
     this.element = el("div", { class: "sw-message", "data-role": "assistant" }, parts);
   }
 

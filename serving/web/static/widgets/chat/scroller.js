@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 
-const SLACK_PX = 48;
+const SLACK_PX = 24;
 const ROOM_FOR_QUESTION_PX = 72;
 
 export class Scroller {
@@ -18,16 +18,14 @@ export class Scroller {
   }
 
   /**
-   * Keeps the newest words of a growing reply in view, unless the learner has scrolled up to read.
-   * Cards and sources below the text are shown only as far as the text stays in view too.
+   * Makes room for a growing reply until its start nears the top, since models write faster than people
+   * read. A learner who has scrolled up is left there.
    */
   follow(reply) {
     const { scrollTop, clientHeight, scrollHeight } = this.element;
     if (scrollTop < Math.min(this.#leftAt, scrollHeight - clientHeight) - SLACK_PX) return;
-    const origin = this.element.getBoundingClientRect().top - scrollTop;
-    const start = reply.element.getBoundingClientRect().top - origin;
-    const newest = reply.text.getBoundingClientRect().bottom - origin;
-    this.#moveTo(Math.max(scrollTop, start - ROOM_FOR_QUESTION_PX, newest + SLACK_PX - clientHeight));
+    const fromTop = reply.getBoundingClientRect().top - this.element.getBoundingClientRect().top;
+    if (fromTop > ROOM_FOR_QUESTION_PX) this.#moveTo(scrollTop + fromTop - ROOM_FOR_QUESTION_PX);
   }
 
   #moveTo(top) {
