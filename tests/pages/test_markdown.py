@@ -139,7 +139,7 @@ def test_links_between_ordinary_pages(written):
 
 def test_only_youtube_is_framed_and_without_cookies():
     page = prose(
-        '<div>&nbsp;</div><iframe src="https://www.youtube.com/embed/abc_DEF-123?si=me&start=9" onload="x()">\n'
+        '<div></div><iframe src="https://www.youtube.com/embed/abc_DEF-123?si=me&start=9" onload="x()">\n'
         'Then **this**.\n\n<iframe src="https://www.youtube.com.example.org/embed/abc"></iframe>'
     )
     sources = [frame.get("src") for frame in page.iter("iframe")]

@@ -39,6 +39,7 @@ def test_the_catalog_follows_typing_and_ticking_by_keyboard(site, page):
 def test_an_address_opens_its_step(site, page):
     page.goto(f"{site.url}{ENVIRONMENTS}#step-4")
     expect(page.locator("#step-4 .step-body")).to_be_in_viewport()
+    expect(page.locator(".tutorial-step[open]")).to_have_count(1)
     page.evaluate("location.hash = '#install-a-package'")
     expect(page.locator("#step-3 .step-body")).to_be_in_viewport()
     for _ in range(2):
@@ -99,9 +100,6 @@ def test_a_step_that_the_server_refuses_or_cannot_save_is_not_done(site, page):
     page.goto(f"{site.url}/tutorials/hostile/")
     done_button(page, 1).click()
     expect(page.locator(".step-notice")).to_contain_text("check has not been passed")
-    page.get_by_role("button", name="Answer again").click()
-    page.locator("#step-1").get_by_role("textbox").fill("the-secret-words")
-    page.locator(".step-validation-mount button").first.click()
     page.route("**/api/completeStep", lambda route: route.abort())
     done_button(page, 1).click()
     expect(page.locator(".step-notice")).to_contain_text("could not be saved")
@@ -121,7 +119,7 @@ def test_a_branch_is_recommended_from_preferences_until_the_learner_chooses(site
     expect(page.get_by_label("My role")).to_have_value("sysadmin")
 
 
-def test_a_finished_tutorial_shortens_the_path_and_offers_a_skip(site, page, provider):
+def test_a_finished_tutorial_shortens_the_path_and_offers_a_skip(site, page):
     user = visit_as_learner(page, site, DEPLOY)
     expect(page.locator("#learning-path")).to_contain_text("Virtual Environment")
     client = site.client(user)

@@ -29,7 +29,11 @@ function draw(width, title, labels, series, format) {
     return series.map(({ name, values }, index) => {
       top += values[at];
       const box = { x: middle(at) - barWidth / 2, y: y(top), width: barWidth, height: y(0) - y(values[at]) };
-      return svg("rect", { ...box, class: colour(index) }, svg("title", {}, `${label}, ${name}: ${format(values[at])}`));
+      return svg(
+        "rect",
+        { ...box, class: colour(index) },
+        svg("title", {}, `${label}, ${name}: ${format(values[at])}`),
+      );
     });
   }
 
@@ -40,9 +44,17 @@ function draw(width, title, labels, series, format) {
   const every = Math.ceil(LABEL_WIDTH / slot);
   const captions = labels.flatMap((label, at) => {
     const x = Math.min(middle(at), width - 20);
-    return (labels.length - 1 - at) % every ? [] : svg("text", { x, y: HEIGHT - 6, "text-anchor": "middle" }, label);
+    return (labels.length - 1 - at) % every
+      ? []
+      : svg("text", { x, y: HEIGHT - 6, "text-anchor": "middle" }, label);
   });
-  return svg("svg", { width, height: HEIGHT, role: "img", "aria-label": title }, grid, labels.map(bar), captions);
+  return svg(
+    "svg",
+    { width, height: HEIGHT, role: "img", "aria-label": title },
+    grid,
+    labels.map(bar),
+    captions,
+  );
 }
 
 /** Round values from zero to just past `highest`. */

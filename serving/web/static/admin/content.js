@@ -12,8 +12,19 @@ fill(
   statistics,
   panel(
     "Seed embeddings",
-    el("p", { class: "hint" }, "Asks the pipeline to read the sources and embed every step that is missing or stale. Unchanged steps cost nothing. The run starts only while the schedules are running, as under ", el("code", {}, "stepwise up"), "."),
-    el("div", { class: "button-row" }, button("Seed embeddings", () => run(seed), true), line),
+    el(
+      "p",
+      { class: "hint" },
+      "Asks the pipeline to read the sources and embed every step that is missing or stale. Unchanged steps cost nothing. The run starts only while the schedules are running, as under ",
+      el("code", {}, "stepwise up"),
+      ".",
+    ),
+    el(
+      "div",
+      { class: "button-row" },
+      button("Seed embeddings", () => run(seed), true),
+      line,
+    ),
   ),
 ).ariaBusy = "false";
 refresh();
@@ -30,7 +41,10 @@ async function seed() {
 
 function describe(stats) {
   const { lastRun } = stats;
-  const runText = lastRun && [badge(lastRun.status, TONES[lastRun.status]), ` ${moment(lastRun.startedAt)}, started by: ${lastRun.initiator}`];
+  const runText = lastRun && [
+    badge(lastRun.status, TONES[lastRun.status]),
+    ` ${moment(lastRun.startedAt)}, started by: ${lastRun.initiator}`,
+  ];
   return [
     figures(
       ["Tutorials", count(stats.slugs), `${count(stats.slugsWithEmbeddings)} fully embedded`],
@@ -43,7 +57,10 @@ function describe(stats) {
       el(
         "dl",
         { class: "pairs" },
-        [el("dt", {}, "Catalog"), el("dd", {}, stats.activeManifest ? el("code", {}, stats.activeManifest) : "None yet")],
+        [
+          el("dt", {}, "Catalog"),
+          el("dd", {}, stats.activeManifest ? el("code", {}, stats.activeManifest) : "None yet"),
+        ],
         [el("dt", {}, "Last run"), el("dd", {}, runText ?? "None yet")],
       ),
     ),

@@ -14,7 +14,10 @@ const SUMS = {
 };
 
 const report = el("div");
-const period = select({ onchange: refresh }, [7, 30, 90, 365].map((days) => [days, `Last ${days} days`]));
+const period = select(
+  { onchange: refresh },
+  [7, 30, 90, 365].map((days) => [days, `Last ${days} days`]),
+);
 period.value = 30;
 fill(screen, el("div", { class: "toolbar" }, field("Period", period)), report).ariaBusy = "false";
 refresh();
@@ -38,12 +41,27 @@ function describe(spend) {
   return [
     total &&
       figures(
-        ["Cost", cost(total), total.unpricedCalls && `${count(total.unpricedCalls)} calls have no known price`],
+        [
+          "Cost",
+          cost(total),
+          total.unpricedCalls && `${count(total.unpricedCalls)} calls have no known price`,
+        ],
         ["Tokens", short(total.totalTokens), `${short(total.cachedTokens)} from the cache`],
-        ["Model calls", count(total.calls), total.estimatedCalls && `${count(total.estimatedCalls)} with estimated usage`],
-        ["Calls avoided", count(sum("avoidedCalls")), sum("graded") && `${percent(sum("avoidedCalls") / sum("graded"))} of grading`],
+        [
+          "Model calls",
+          count(total.calls),
+          total.estimatedCalls && `${count(total.estimatedCalls)} with estimated usage`,
+        ],
+        [
+          "Calls avoided",
+          count(sum("avoidedCalls")),
+          sum("graded") && `${percent(sum("avoidedCalls") / sum("graded"))} of grading`,
+        ],
       ),
-    spend.daily.length > 0 && [daily(spend), panel("By feature and model", table("Spend by model", models, spend.byModel, 2))],
+    spend.daily.length > 0 && [
+      daily(spend),
+      panel("By feature and model", table("Spend by model", models, spend.byModel, 2)),
+    ],
     avoided.length > 0 && panel("Graded without a model", avoidedTable(avoided)),
     refreshed,
   ];
@@ -51,18 +69,37 @@ function describe(spend) {
 
 function daily(spend) {
   const chart = el("div");
-  const measure = select({ "aria-label": "Measure", onchange: draw }, Object.entries(MEASURES).map(([name, [label]]) => [name, label]));
+  const measure = select(
+    { "aria-label": "Measure", onchange: draw },
+    Object.entries(MEASURES).map(([name, [label]]) => [name, label]),
+  );
   if (!spend.total.knownCostUsd) measure.value = "totalTokens";
-  const dates = Array.from({ length: spend.days }, (_, index) => new Date(Date.now() - (spend.days - 1 - index) * DAY_MS));
+  const dates = Array.from(
+    { length: spend.days },
+    (_, index) => new Date(Date.now() - (spend.days - 1 - index) * DAY_MS),
+  );
   const position = new Map(dates.map((date, index) => [date.toISOString().slice(0, 10), index]));
 
   function draw() {
-    const series = new Map(spend.byModel.map(({ feature }) => [feature, { name: featureName(feature), values: dates.map(() => 0) }]));
+    const series = new Map(
+      spend.byModel.map(({ feature }) => [
+        feature,
+        { name: featureName(feature), values: dates.map(() => 0) },
+      ]),
+    );
     for (const row of spend.daily.filter((each) => position.has(each.day))) {
       series.get(row.feature).values[position.get(row.day)] += row[measure.value];
     }
     const [label, format] = MEASURES[measure.value];
-    fill(chart, barChart({ title: `${label} per day, by feature`, labels: dates.map(day), series: [...series.values()], format }));
+    fill(
+      chart,
+      barChart({
+        title: `${label} per day, by feature`,
+        labels: dates.map(day),
+        series: [...series.values()],
+        format,
+      }),
+    );
   }
 
   draw();

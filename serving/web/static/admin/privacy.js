@@ -8,11 +8,19 @@ fill(
   screen,
   panel(
     "Erase a user",
-    el("p", {}, "This deletes their submissions, progress, preferences and questions, and cannot be undone. Counts of tokens and verdicts stay, without a name, so past spend does not change."),
+    el(
+      "p",
+      {},
+      "This deletes their submissions, progress, preferences and questions, and cannot be undone. Counts of tokens and verdicts stay, without a name, so past spend does not change.",
+    ),
     form(
       {},
       erase,
-      el("div", { class: "fields" }, field("User ID", id, "The sub claim of their login, as shown on their submissions.")),
+      el(
+        "div",
+        { class: "fields" },
+        field("User ID", id, "The sub claim of their login, as shown on their submissions."),
+      ),
       el("div", { class: "button-row" }, el("button", { class: "button button-danger" }, "Erase"), line),
     ),
   ),

@@ -13,11 +13,19 @@ const COLUMNS = {
 const page = Math.max(1, Number.parseInt(new URLSearchParams(location.search).get("page")) || 1);
 
 show(screen, async () => {
-  const { items, total } = await load("/admin/unanswered", { limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE });
+  const { items, total } = await load("/admin/unanswered", {
+    limit: PAGE_SIZE,
+    offset: (page - 1) * PAGE_SIZE,
+  });
   if (!total) return empty("Nothing so far. A question is listed here when the chat finds no step for it.");
   const pages = Math.ceil(total / PAGE_SIZE);
-  const link = (label, to) => to >= 1 && to <= pages && el("a", { class: "button", href: `?page=${to}` }, label);
-  const paging = [link("Previous", Math.min(page - 1, pages)), `Page ${page} of ${pages}`, link("Next", page + 1)];
+  const link = (label, to) =>
+    to >= 1 && to <= pages && el("a", { class: "button", href: `?page=${to}` }, label);
+  const paging = [
+    link("Previous", Math.min(page - 1, pages)),
+    `Page ${page} of ${pages}`,
+    link("Next", page + 1),
+  ];
   return [
     el("div", { class: "panel" }, table("Unanswered questions", COLUMNS, items, 2)),
     el("p", { class: "hint" }, "Questions are kept for 90 days, and are erased with the person who asked."),

@@ -1,6 +1,18 @@
 import { el, fill } from "../widgets/dom.js";
 import { count, featureName, percent } from "./format.js";
-import { button, empty, field, form, load, panel, screen, select, show, table, tutorialLink } from "./screen.js";
+import {
+  button,
+  empty,
+  field,
+  form,
+  load,
+  panel,
+  screen,
+  select,
+  show,
+  table,
+  tutorialLink,
+} from "./screen.js";
 import { submissionCard } from "./submission.js";
 
 const PAGE_SIZE = 20;
@@ -12,7 +24,14 @@ const rates = el("div", { class: "rates" });
 const filters = form(
   { class: "toolbar", onchange: () => filters.requestSubmit() },
   showSubmissions,
-  field("Show", select({ name: "view" }, [["all", "All"], ["flagged", "Flagged, to review"], ["overridden", "Overridden"]])),
+  field(
+    "Show",
+    select({ name: "view" }, [
+      ["all", "All"],
+      ["flagged", "Flagged, to review"],
+      ["overridden", "Overridden"],
+    ]),
+  ),
   field("Kind", select({ name: "feature" }, any(["validate-answer", "code-check"], featureName))),
   field("Verdict", select({ name: "verdict" }, any(["pass", "partial", "fail", "error"], featureName))),
   field("Tutorial", el("input", { name: "tutorialSlug", placeholder: "Slug" })),
@@ -20,7 +39,11 @@ const filters = form(
   field("Learner", el("input", { name: "user", placeholder: "User ID" })),
 );
 
-fill(screen, rates, el("section", {}, el("h2", { class: "list-heading" }, "Latest submissions"), filters, list)).ariaBusy = "false";
+fill(
+  screen,
+  rates,
+  el("section", {}, el("h2", { class: "list-heading" }, "Latest submissions"), filters, list),
+).ariaBusy = "false";
 filters.requestSubmit();
 showRates();
 
@@ -37,7 +60,10 @@ async function page(query) {
     more.focus();
     await show(more, () => page({ ...query, before: next }));
   }
-  return [submissions.map((each) => submissionCard(each, showRates)), next && fill(more, button("Show older", showOlder))];
+  return [
+    submissions.map((each) => submissionCard(each, showRates)),
+    next && fill(more, button("Show older", showOlder)),
+  ];
 }
 
 function showRates() {
@@ -50,7 +76,13 @@ function showRates() {
       Overrides: (row) => count(row.overrides),
       Rate: (row) => percent(row.rate),
     };
-    const advice = el("p", { class: "hint" }, "A high rate suggests that the question or its reference needs rewording.");
-    return overruled.length > 0 && panel("Override rates", advice, table("Override rates", columns, overruled, 2));
+    const advice = el(
+      "p",
+      { class: "hint" },
+      "A high rate suggests that the question or its reference needs rewording.",
+    );
+    return (
+      overruled.length > 0 && panel("Override rates", advice, table("Override rates", columns, overruled, 2))
+    );
   });
 }

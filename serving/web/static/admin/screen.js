@@ -48,13 +48,20 @@ export function outcome() {
   async function run(action) {
     if (line.dataset.tone === "busy") return;
     say("Working…", "busy");
-    await action().then((text) => say(text, "good"), (error) => say(error.message, "bad"));
+    await action().then(
+      (text) => say(text, "good"),
+      (error) => say(error.message, "bad"),
+    );
   }
   return { line, run, say };
 }
 
 export function button(label, onclick, primary = false) {
-  return el("button", { type: "button", class: primary ? "button button-primary" : "button", onclick }, label);
+  return el(
+    "button",
+    { type: "button", class: primary ? "button button-primary" : "button", onclick },
+    label,
+  );
 }
 
 export function form(attributes, onsubmit, ...children) {
@@ -67,12 +74,22 @@ export function form(attributes, onsubmit, ...children) {
 }
 
 export function field(label, control, hint) {
-  return el("label", { class: "field" }, el("span", {}, label), control, hint && el("span", { class: "hint" }, hint));
+  return el(
+    "label",
+    { class: "field" },
+    el("span", {}, label),
+    control,
+    hint && el("span", { class: "hint" }, hint),
+  );
 }
 
 /** `options` are pairs of a value and its label. */
 export function select(attributes, options) {
-  return el("select", attributes, options.map(([value, label]) => el("option", { value }, label)));
+  return el(
+    "select",
+    attributes,
+    options.map(([value, label]) => el("option", { value }, label)),
+  );
 }
 
 export function panel(title, ...children) {
@@ -90,16 +107,28 @@ export function badge(text, tone) {
 /** Each figure is a label, a value and perhaps a remark. */
 export function figures(...entries) {
   const figure = ([label, value, remark]) =>
-    el("div", {}, el("dt", {}, label), el("dd", {}, value), remark ? el("dd", { class: "hint" }, remark) : null);
+    el(
+      "div",
+      {},
+      el("dt", {}, label),
+      el("dd", {}, value),
+      remark ? el("dd", { class: "hint" }, remark) : null,
+    );
   return el("dl", { class: "figures" }, entries.map(figure));
 }
 
 /** `columns` maps each heading to a function of a row. All but the first `words` columns hold numbers. */
 export function table(label, columns, rows, words = 1) {
   const align = (index) => ({ class: index >= words && "number" });
-  const headings = Object.keys(columns).map((heading, index) => el("th", { scope: "col", ...align(index) }, heading));
+  const headings = Object.keys(columns).map((heading, index) =>
+    el("th", { scope: "col", ...align(index) }, heading),
+  );
   const cells = (row) => Object.values(columns).map((cell, index) => el("td", align(index), cell(row)));
-  const body = el("tbody", {}, rows.map((row) => el("tr", {}, cells(row))));
+  const body = el(
+    "tbody",
+    {},
+    rows.map((row) => el("tr", {}, cells(row))),
+  );
   const grid = el("table", {}, el("thead", {}, el("tr", {}, headings)), body);
   return el("div", { class: "data", role: "group", "aria-label": label, tabindex: 0 }, grid);
 }

@@ -19,19 +19,39 @@ const SECTIONS = {
   "Chat model": [
     ["modelName", "Model", text(100), "Leave empty for the provider’s default."],
     ["deploymentId", "Deployment", text(100), "Needed for Azure and SAP AI Core."],
-    ["temperature", "Temperature", number(0, 1, { step: "any" }), "From 0 to 1. Leave empty for the model’s own."],
+    [
+      "temperature",
+      "Temperature",
+      number(0, 1, { step: "any" }),
+      "From 0 to 1. Leave empty for the model’s own.",
+    ],
     ["maxTokens", "Longest reply, in tokens", number(1), "Leave empty for the default."],
   ],
   "Limits and banner": [
-    ["maxRequestsPerUser", "Chats per user", number(0, null, { required: true }), "In any 24 hours. 0 admits nobody."],
+    [
+      "maxRequestsPerUser",
+      "Chats per user",
+      number(0, null, { required: true }),
+      "In any 24 hours. 0 admits nobody.",
+    ],
     ["dailyTokenBudget", "Tokens per day", number(0), "Chat and grading together. Leave empty for no cap."],
     ["bannerText", "Banner", text(500), "Shown above every conversation."],
   ],
   Retrieval: [
-    ["embeddingModel", "Embedding model", text(100, { required: true }), "A change applies with the next catalog."],
+    [
+      "embeddingModel",
+      "Embedding model",
+      text(100, { required: true }),
+      "A change applies with the next catalog.",
+    ],
     ["embeddingDeploymentId", "Embedding deployment", text(100), "Only where the provider needs one."],
     ["embeddingTopK", "Steps per question", number(1, 10, { required: true }), "From 1 to 10."],
-    ["embeddingMinScore", "Relevance floor", number(-1, 1, { step: "any" }), "A cosine. Leave empty for the model’s own."],
+    [
+      "embeddingMinScore",
+      "Relevance floor",
+      number(-1, 1, { step: "any" }),
+      "A cosine. Leave empty for the model’s own.",
+    ],
   ],
 };
 
@@ -41,7 +61,10 @@ function settingsForm(saved) {
   const inputs = [];
   const { line, run, say } = outcome();
   // Only what was changed is sent, so that two admins do not undo each other's work.
-  const changes = () => inputs.map((input) => [input.name, valueOf(input)]).filter(([name, value]) => value !== (saved[name] === "" ? null : saved[name]));
+  const changes = () =>
+    inputs
+      .map((input) => [input.name, valueOf(input)])
+      .filter(([name, value]) => value !== (saved[name] === "" ? null : saved[name]));
 
   function control([name, label, attributes, hint]) {
     const input = el("input", { name, ...attributes });
@@ -50,7 +73,8 @@ function settingsForm(saved) {
   }
 
   function showSaved() {
-    for (const input of inputs) input[input.type === "checkbox" ? "checked" : "value"] = saved[input.name] ?? "";
+    for (const input of inputs)
+      input[input.type === "checkbox" ? "checked" : "value"] = saved[input.name] ?? "";
   }
 
   async function save() {
@@ -66,8 +90,14 @@ function settingsForm(saved) {
     return "The model answered.";
   }
 
-  const sections = Object.entries(SECTIONS).map(([title, rows]) => panel(title, el("div", { class: "fields" }, rows.map(control))));
-  const actions = [el("button", { class: "button button-primary" }, "Save"), button("Test connection", () => run(test)), line];
+  const sections = Object.entries(SECTIONS).map(([title, rows]) =>
+    panel(title, el("div", { class: "fields" }, rows.map(control))),
+  );
+  const actions = [
+    el("button", { class: "button button-primary" }, "Save"),
+    button("Test connection", () => run(test)),
+    line,
+  ];
   showSaved();
   const oninput = () => say(changes().length ? "Not saved yet." : "", "plain");
   return form({ oninput }, () => run(save), sections, el("div", { class: "button-row save-bar" }, actions));

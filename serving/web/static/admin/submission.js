@@ -28,14 +28,23 @@ export function submissionCard(submission, onOverride) {
 function verdictMarks({ verdict, errorReason, flaggedAt, overrideVerdict }) {
   return [
     flaggedAt && badge("Flagged by the learner", "accent"),
-    badge(errorReason ? `${verdict}: ${errorReason}` : verdict, overrideVerdict ? "plain" : (TONES[verdict] ?? "plain")),
-    overrideVerdict && badge(`${overrideVerdict === verdict ? "confirmed as" : "overridden to"} ${overrideVerdict}`, TONES[overrideVerdict]),
+    badge(
+      errorReason ? `${verdict}: ${errorReason}` : verdict,
+      overrideVerdict ? "plain" : (TONES[verdict] ?? "plain"),
+    ),
+    overrideVerdict &&
+      badge(
+        `${overrideVerdict === verdict ? "confirmed as" : "overridden to"} ${overrideVerdict}`,
+        TONES[overrideVerdict],
+      ),
   ];
 }
 
 function origin({ user_ID, createdAt, gradedBy, modelName, promptTokens, completionTokens }) {
   const tokens = (promptTokens ?? 0) + (completionTokens ?? 0);
-  const grader = tokens ? `${modelName}, ${count(tokens)} tokens` : gradedBy && `graded by: ${gradedBy.replace(/[-_]/g, " ")}`;
+  const grader = tokens
+    ? `${modelName}, ${count(tokens)} tokens`
+    : gradedBy && `graded by: ${gradedBy.replace(/[-_]/g, " ")}`;
   return [user_ID, moment(createdAt), grader].filter(Boolean).join(" · ");
 }
 
@@ -54,7 +63,11 @@ function texts(submission) {
 
 function overrideForm(submission, overridden) {
   const { line, run } = outcome();
-  const verdict = select({ name: "verdict" }, [["pass", "Pass"], ["partial", "Partial"], ["fail", "Fail"]]);
+  const verdict = select({ name: "verdict" }, [
+    ["pass", "Pass"],
+    ["partial", "Partial"],
+    ["fail", "Fail"],
+  ]);
   verdict.value = submission.overrideVerdict ?? (submission.verdict === "pass" ? "fail" : "pass");
 
   async function save(typed) {
@@ -74,6 +87,11 @@ function overrideForm(submission, overridden) {
       field("Feedback (optional)", el("input", { name: "summary", maxlength: 300 })),
       field("Hint (optional)", el("input", { name: "hint", maxlength: 250 })),
     ),
-    el("div", { class: "button-row" }, el("button", { class: "button button-primary" }, "Save override"), line),
+    el(
+      "div",
+      { class: "button-row" },
+      el("button", { class: "button button-primary" }, "Save override"),
+      line,
+    ),
   );
 }

@@ -11,16 +11,15 @@ export function setUpBranches(root, slug, skip) {
   const points = new Map(branching.map((step) => [step.dataset.branchPointId, branchPoint(step, slug)]));
 
   async function recommend() {
-    if (!points.size && !root.querySelector("[data-skippable]")) return false;
+    if (!points.size && !root.querySelector("[data-skippable]")) return;
     const advice = await ofLearner("/api/branchRecommendation", { tutorialSlug: slug });
-    if (!advice?.branchPoints) return false;
+    if (!advice) return;
     for (const old of root.querySelectorAll(".recommended, .skip-offer")) old.remove();
     for (const { id, picked, reason } of advice.branchPoints) points.get(id)?.(picked, reason);
     for (const point of advice.skipPoints.filter((each) => each.skip)) {
       const step = root.querySelector(`#step-${point.stepNumber}`);
       step?.querySelector(".step-body").prepend(skipOffer(point, () => skip(step)));
     }
-    return true;
   }
 
   return recommend;

@@ -5,13 +5,16 @@ import { ofLearner } from "./learner.js";
 import { setUpPreferences } from "./preferences.js";
 import { showStatuses } from "./statuses.js";
 
-const stopsOf = (position) => [...position.querySelectorAll(":scope > .stop, :scope > .alternatives > .stop")];
+const stopsOf = (position) => [
+  ...position.querySelectorAll(":scope > .stop, :scope > .alternatives > .stop"),
+];
 const isCompleted = (stop) => Boolean(stop.querySelector(":scope > .card-top [data-completed]"));
 const positions = [...document.querySelectorAll(".journey > li")];
 
 await showStatuses();
 showProgress();
 setUpPreferences(recommend);
+if (document.querySelector(".alternatives")) recommend();
 
 function showProgress() {
   for (const position of positions) position.classList.toggle("done", stopsOf(position).some(isCompleted));
@@ -30,15 +33,18 @@ function showProgress() {
 }
 
 async function recommend() {
-  const advice = await ofLearner("/api/branchRecommendation", { missionSlug: document.documentElement.dataset.pageSlug });
-  if (!advice?.altGroups) return false;
+  const advice = await ofLearner("/api/branchRecommendation", {
+    missionSlug: document.documentElement.dataset.pageSlug,
+  });
+  if (!advice) return;
   for (const old of document.querySelectorAll(".recommended")) old.remove();
   for (const { id, picked, reason, allBranches } of advice.altGroups) {
     const { label } = allBranches.find(({ key }) => key === picked);
-    const stop = document.querySelector(`[data-alt-group="${CSS.escape(id)}"] > [data-label="${CSS.escape(label)}"]`);
+    const stop = document.querySelector(
+      `[data-alt-group="${CSS.escape(id)}"] > [data-label="${CSS.escape(label)}"]`,
+    );
     const badge = el("span", { class: "badge badge-accent recommended" }, "Recommended");
     if (reason.kind === "condition") stop?.querySelector(".eyebrow")?.append(badge);
   }
   showProgress();
-  return true;
 }

@@ -3,11 +3,11 @@
 import { send } from "../widgets/api.js";
 import { ofLearner } from "./learner.js";
 
-/** `recommend` refreshes the page's recommendations, and resolves to whether the server gives any. */
+/** `recommend` refreshes the page's recommendations. */
 export async function setUpPreferences(recommend) {
   const form = document.getElementById("preferences");
   const saved = form && (await ofLearner("/api/learningPreferences"));
-  if (!saved || !(await recommend())) return;
+  if (!saved) return;
   const fields = [...form.querySelectorAll("select")];
   const status = form.querySelector('[role="status"]');
   for (const field of fields) field.value = saved[field.name] ?? "";

@@ -20,7 +20,8 @@ if (place) {
 async function poll() {
   const latest = await getJson("/preview/revision").catch(() => null);
   if (!latest?.settled || latest.revision === shown) return setTimeout(poll, POLL_MS);
-  if (steps.length) session.set(KEY, { open: steps.filter((step) => step.open).map((step) => step.id), top: scrollY });
+  if (steps.length)
+    session.set(KEY, { open: steps.filter((step) => step.open).map((step) => step.id), top: scrollY });
   forgetPassedChecks();
   history.scrollRestoration = "manual";
   location.reload();

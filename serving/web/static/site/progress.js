@@ -4,9 +4,9 @@ import { send } from "../widgets/api.js";
 import { local, session } from "../widgets/storage.js";
 import { isSignedIn, ofLearner } from "./learner.js";
 
-/** The steps' quizzes and code checks start afresh when the page next loads. */
-export function forgetPassedChecks(steps = document.querySelectorAll(".tutorial-step")) {
-  for (const step of steps) {
+/** The page's quizzes and code checks start afresh when it next loads. */
+export function forgetPassedChecks() {
+  for (const step of document.querySelectorAll(".tutorial-step")) {
     const place = `${step.closest(".tutorial").dataset.tutorialSlug}-${step.dataset.step}`;
     for (const kind of ["validation", "codecheck"]) local.remove(`tutorial-${kind}-${place}`);
   }

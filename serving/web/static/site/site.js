@@ -9,15 +9,17 @@ document.querySelector('[data-action="sign-in"]')?.addEventListener("click", (ev
   signIn();
 });
 
-document.querySelector('[data-action="sign-out"]')?.addEventListener("click", async ({ currentTarget: button }) => {
-  const response = await send("POST", "/logout", {}).catch(() => null);
-  if (!response?.ok && response?.status !== 401) {
-    button.textContent = "Not signed out. Try again";
-    return;
-  }
-  forgetUser();
-  if (location.pathname.startsWith("/admin/")) location.assign("/");
-  else location.reload();
-});
+document
+  .querySelector('[data-action="sign-out"]')
+  ?.addEventListener("click", async ({ currentTarget: button }) => {
+    const response = await send("POST", "/logout", {}).catch(() => null);
+    if (!response?.ok && response?.status !== 401) {
+      button.textContent = "Not signed out. Try again";
+      return;
+    }
+    forgetUser();
+    if (location.pathname.startsWith("/admin/")) location.assign("/");
+    else location.reload();
+  });
 
 showStatuses();

@@ -19,7 +19,13 @@ export function makeTabs(container, label, onChoice) {
     heading.remove();
     Object.assign(panel, { id: `${id}-panel`, role: "tabpanel", tabIndex: 0 });
     panel.setAttribute("aria-labelledby", id);
-    const attributes = { type: "button", role: "tab", id, "aria-controls": panel.id, onclick: () => choose(index) };
+    const attributes = {
+      type: "button",
+      role: "tab",
+      id,
+      "aria-controls": panel.id,
+      onclick: () => choose(index),
+    };
     return el("button", attributes, [...heading.childNodes]);
   });
 

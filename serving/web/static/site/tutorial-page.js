@@ -37,7 +37,9 @@ function showProgress() {
 
 /** Marks the first open step that has not scrolled out of sight. */
 function showPlace() {
-  const current = steps.findIndex((step) => step.open && step.getBoundingClientRect().bottom > innerHeight / 4);
+  const current = steps.findIndex(
+    (step) => step.open && step.getBoundingClientRect().bottom > innerHeight / 4,
+  );
   for (const [index, link] of links.entries()) link.ariaCurrent = index === current ? "step" : null;
   expandButton.textContent = allOpen() ? "Close all steps" : "Open all steps";
 }
@@ -58,7 +60,7 @@ async function showLearningPath() {
       "li",
       {},
       el("a", { href: `/tutorials/${encodeURIComponent(other)}/` }, title),
-      Boolean(minutes) && el("span", { class: "hint" }, ` ${minutes}\u00a0min`),
+      Boolean(minutes) && el("span", { class: "hint" }, `${minutes} min`),
     );
   fill(list, path.steps.slice(0, -1).map(entry));
 }

@@ -5,9 +5,13 @@ import { signIn } from "../widgets/api.js";
 import { el } from "../widgets/dom.js";
 import { setUpBranches } from "./branches.js";
 import { setUpOptions } from "./options.js";
-import { forgetPassedChecks, Progress } from "./progress.js";
+import { Progress } from "./progress.js";
 
 const COPIED_MS = 2000;
+const NOTICES = {
+  locked: "This step’s check has not been passed with your account. Answer it again.",
+  failed: "Your progress could not be saved. Try again.",
+};
 
 const root = document.querySelector(".tutorial") ?? el("div");
 export const slug = root.dataset.tutorialSlug;
@@ -35,7 +39,11 @@ recommend();
 function showTarget() {
   const target = location.hash && find(location.hash.slice(1));
   if (!target) return;
-  target.closest(".tutorial-step")?.setAttribute("open", "");
+  const step = target.closest(".tutorial-step");
+  const others = steps.filter((each) => each.open && each !== step);
+  // Whoever reads one step at a time has moved on, and the chat takes the first open step as the current one.
+  if (step && others.length === 1) others[0].open = false;
+  step?.setAttribute("open", "");
   target.scrollIntoView();
 }
 
@@ -45,7 +53,9 @@ function find(fragment) {
   const name = new URLSearchParams(`name=${fragment}`).get("name");
   return (
     steps.find((step) => step.id === name || step.dataset.anchor === name) ??
-    [...root.querySelectorAll("h2, h3, h4, h5, h6")].find((heading) => letters(heading.textContent) === letters(name))
+    [...root.querySelectorAll("h2, h3, h4, h5, h6")].find(
+      (heading) => letters(heading.textContent) === letters(name),
+    )
   );
 }
 
@@ -68,24 +78,14 @@ function showDone() {
 async function markDone(step) {
   const outcome = step.dataset.done ? "saved" : await progress.complete(numberOf(step));
   for (const old of root.querySelectorAll(".step-notice")) old.remove();
-  if (outcome === "locked" || outcome === "failed") {
-    const notice = outcome === "locked" ? lockedNotice(step) : "Your progress could not be saved. Try again.";
-    step.querySelector(".step-actions").after(el("p", { class: "step-notice", role: "alert" }, notice));
+  if (outcome in NOTICES) {
+    step
+      .querySelector(".step-actions")
+      .after(el("p", { class: "step-notice", role: "alert" }, NOTICES[outcome]));
     return;
   }
   const next = moveOn(step);
   if (outcome === "unsaved" && progress.done.size === 1) next.before(signInOffer());
-}
-
-/** This browser may remember a pass that the server does not have, and then shows the quiz as locked. */
-function lockedNotice(step) {
-  function answerAgain() {
-    forgetPassedChecks([step]);
-    location.hash = step.id;
-    location.reload();
-  }
-  const button = el("button", { type: "button", onclick: answerAgain }, "Answer again");
-  return ["This step’s check has not been passed with your account. ", button];
 }
 
 /** A skipped step counts as done, unless it has a check to pass. */
@@ -107,7 +107,8 @@ function moveOn(step) {
 
 function signInOffer() {
   // The reader leaves this link out where nobody can sign in. Another site's page cannot know.
-  const possible = document.querySelector('[data-action="sign-in"]') || !document.documentElement.dataset.authenticated;
+  const possible =
+    document.querySelector('[data-action="sign-in"]') || !document.documentElement.dataset.authenticated;
   return el(
     "p",
     { class: "step-notice step-notice-calm", role: "status" },
@@ -118,7 +119,11 @@ function signInOffer() {
 
 function addAskButton(step) {
   const context = { slug, n: numberOf(step), heading: step.querySelector(".step-title").textContent };
-  const attributes = { type: "button", "data-action": "ask", onclick: () => window.joule.openWithStepContext(context) };
+  const attributes = {
+    type: "button",
+    "data-action": "ask",
+    onclick: () => window.joule.openWithStepContext(context),
+  };
   step.querySelector(".step-actions").append(el("button", attributes, "Ask about this step"));
 }
 
