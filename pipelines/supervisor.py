@@ -111,7 +111,7 @@ class _Keeper:
         code_socket, workspace = self._scratch / "code", self._scratch / "workspace.yaml"
         location = {"socket": str(code_socket), "location_name": "stepwise"}
         workspace.write_text(yaml.safe_dump({"load_from": [{"grpc_server": location}]}))
-        code = ["-m", DEFINITIONS_MODULE, "--socket", str(code_socket), "--lazy-load-user-code"]
+        code = ["-m", DEFINITIONS_MODULE, "--socket", str(code_socket)]
         self._keep("code server", "dagster", "api", "grpc", *code)
         self._create_tables()
         while not code_socket.exists():
