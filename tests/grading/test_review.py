@@ -2,11 +2,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import MetaData, func, select
 
 from core.ledger import erasure
 from core.ledger.calls import model_calls
-from core.ledger.columns import metadata
 from core.ledger.erasure import erasures
 from core.ledger.facts import grading_facts
 from tests.grading.support import (
@@ -47,8 +46,14 @@ def erase(site, client):
     return post(site.admin, "/admin/anonymizeUser", {"sapId": client.user_id})
 
 
+def tables_in(ledger):
+    found = MetaData()
+    found.reflect(ledger.engine)
+    return found.tables
+
+
 def everything(ledger):
-    return {name: repr(rows(ledger, table)) for name, table in metadata.tables.items()}
+    return {name: repr(rows(ledger, table)) for name, table in tables_in(ledger).items()}
 
 
 @pytest.mark.parametrize(
@@ -266,5 +271,5 @@ def test_an_erasure_covers_a_submission_that_the_model_is_still_judging(site, pr
 
 def test_every_table_that_names_users_is_known_to_erasure(site):
     erased_by_hash = {table.name for table in (*erasure.DELETED_FROM, *erasure.ANONYMISED_IN)}
-    with_users = {name for name, table in metadata.tables.items() if "user_hash" in table.c}
+    with_users = {name for name, table in tables_in(site.ledger).items() if "user_hash" in table.c}
     assert with_users - erased_by_hash == {"chat_questions", "erasures"}
