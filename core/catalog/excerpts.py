@@ -8,7 +8,7 @@ from core.catalog.plain_text import plain
 EXCERPT_SIZE = 600
 PASSAGE_SIZE = 2_400
 
-_FENCE_LINE = re.compile(r"^[ \t>]*(?:```|~~~).*$", re.MULTILINE)
+_FENCE_LINE = re.compile(r"^[ \t>]*(?:[-*+] +|\d+[.)] +)?(?:```+[^`\n]*|~~~.*)$", re.MULTILINE)
 
 
 def overlap(text: str, stems: Sequence[str]) -> int:
@@ -18,7 +18,9 @@ def overlap(text: str, stems: Sequence[str]) -> int:
 
 def excerpt(passage: str, stems: Sequence[str]) -> str:
     """Plain text: the passage from its start, unless a later part has more of the question's words."""
-    text = plain(_FENCE_LINE.sub("", passage))
+    # Every second part is code, where `*` and `|` are not markup.
+    parts = (part if place % 2 else plain(part) for place, part in enumerate(_FENCE_LINE.split(passage)))
+    text = " ".join(" ".join(parts).split())
     if len(text) <= EXCERPT_SIZE:
         return text
     room = EXCERPT_SIZE - len("……")

@@ -12,7 +12,7 @@ _TAG = re.compile(
     r"</?(?:a|b|br|code|details|div|hr|i|iframe|img|kbd|li|ol|p|pre|span|strong|summary|ul)\b[^<>]*>"
 )
 _LINE_MARKUP = re.compile(r"^(?:[ \t>]|[-+*#]{1,6} |\d{1,3}[.)] )*(?:[-:|= ]+$)?", re.MULTILINE)
-_INLINE_MARKUP = re.compile(r"[*`|]+|\\(?=\W)")
+_INLINE_MARKUP = re.compile(r"`([^`\n]+)`|[*|]+|`|\\(?=\W)")
 
 
 def without_decoration(line: str) -> str:
@@ -26,5 +26,5 @@ def without_decoration(line: str) -> str:
 
 
 def plain(markdown: str) -> str:
-    text = _INLINE_MARKUP.sub("", _LINE_MARKUP.sub("", _LINK.sub(r"\1", markdown)))
+    text = _INLINE_MARKUP.sub(r"\1", _LINE_MARKUP.sub("", _LINK.sub(r"\1", markdown)))
     return " ".join(html.unescape(text).split())

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.catalog.excerpts import excerpt
 from core.catalog.keywords import KeywordIndex
 from core.catalog.nearest import nearest_live
 from core.catalog.terms import terms
@@ -164,3 +165,10 @@ def test_chunks_are_bounded_and_lose_no_word(parts):
     )[1]
     assert all(len(chunk.text) < 1500 and len(chunk.passage) < 2 * PASSAGE_SIZE for chunk in step.chunks)
     assert sum(chunk.passage.count("x") for chunk in step.chunks) >= body.count("x")
+
+
+def test_an_excerpt_drops_markup_but_leaves_code_as_it_is():
+    passage = (
+        '1. **Ignore** [logs](logs.md) with `*.log`:\n```sh\n# all\necho "*.log" | tee -a x\n```\n> Done.'
+    )
+    assert excerpt(passage, []) == 'Ignore logs with *.log: # all echo "*.log" | tee -a x Done.'

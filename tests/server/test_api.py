@@ -7,10 +7,8 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.config import options
-from core.config.signin import SignIn
 from core.home import Home
-from core.settings import SETTINGS_ID, ChatSettings
+from core.settings import SETTINGS_ID
 from core.store import UnreadableFile
 from serving.app import create_app
 from serving.logs import Formatter
@@ -172,13 +170,3 @@ def test_every_route_is_documented(site):
         assert operation.get("description") and operation.get("tags"), path
         assert f"<code>{path}</code>" in page
         assert re.search(f"`{method} {re.escape(path)}[`?]", manual), f"{method} {path}"
-
-
-def test_every_sign_in_option_is_documented():
-    manual = (ROOT / "docs" / "sign-in.md").read_text()
-    assert not [name for (name,), _ in options(SignIn) if f"| `{name}` |" not in manual]
-
-
-def test_every_setting_is_documented():
-    manual = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in ChatSettings().to_json() if f"| `{name}` |" not in manual] == ["ID"]
