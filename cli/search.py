@@ -28,7 +28,8 @@ def search(
 
     deployment = Home(home)
     catalog, settings = Catalog.current(deployment), read_settings(deployment.ledger)
-    for asked in sys.stdin if question == ["-"] else [" ".join(question)]:
+    lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+    for asked in lines if question == ["-"] else [" ".join(question)]:
         hits = catalog.search_steps(
             asked, limit=settings.embedding_top_k, min_score=settings.embedding_min_score
         )

@@ -55,6 +55,12 @@ def absolute_location(location: str) -> str:
     )
 
 
+def twinned_location(location: str) -> str | None:
+    """For the location of a twin, that of the source beside it, without any `.git`."""
+    bare = location.removesuffix(".git")
+    return bare[: -len(_TWIN_SUFFIX)] if bare.lower().endswith(_TWIN_SUFFIX) else None
+
+
 def default_name(location: str, parts: int = 1) -> str:
     """The last `parts` of an absolute location."""
     name = "-".join(re.split(r"[/\\:]+", location.removesuffix(".git"))[-parts:])

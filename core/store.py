@@ -4,6 +4,7 @@ They live in the home. With a `storage_url` they live there, and the home keeps 
 """
 
 import os
+import shutil
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -57,9 +58,17 @@ class Store:
         """Make a written file durable, and visible to the other machines."""
         with self.path(name).open("rb") as file:
             os.fsync(file.fileno())
-        if self._url:
-            with self._remote() as remote:
+        if not self._url:
+            return
+        with self._remote() as remote:
+            if "file" not in remote.protocol:
                 remote.put_file(str(self.path(name)), f"{self._url}/{name}")
+                return
+            # Unlike a bucket, a shared folder does not make an upload private, or whole or nothing.
+            shared = Path(remote._strip_protocol(self._url), name)
+            private_folder(shared.parent)
+            with replacing(shared) as scratch:
+                shutil.copyfile(self.path(name), scratch)
 
     def fetch(self, name: str, expected_checksum: str | None = None) -> Path:
         path = self.path(name)
@@ -82,11 +91,13 @@ class Store:
         with self._remote() as remote:
             return {f"{folder}/{path.rpartition('/')[2]}" for path in remote.find(f"{self._url}/{folder}")}
 
-    def older_snapshots(self, current: Snapshot) -> list[Snapshot]:
+    def snapshots(self, kind: Kind) -> list[Snapshot]:
         """Those still stored, newest first. Only the current snapshot's checksum is on record."""
-        versions = (Path(name).stem for name in self.names(current.kind) if name.endswith(".duckdb"))
-        older = sorted((version for version in versions if version < current.version), reverse=True)
-        return [Snapshot(current.kind, version, None) for version in older]
+        versions = (Path(name).stem for name in self.names(kind) if name.endswith(".duckdb"))
+        return [Snapshot(kind, version, None) for version in sorted(versions, reverse=True)]
+
+    def older_snapshots(self, current: Snapshot) -> list[Snapshot]:
+        return [stored for stored in self.snapshots(current.kind) if stored.version < current.version]
 
     def seal(self, kind: Kind, version: str) -> Snapshot:
         """Put a finished snapshot file, ready to be published."""

@@ -55,6 +55,8 @@ def _instant(root: Node, key: str, zone: ZoneInfo, default_time: timedelta) -> d
         moment = datetime.fromisoformat(text)
     except ValueError:
         raise Unreadable(root.get(key).line, f"Write `{key}` as 2030-09-23 or 2030-09-23T09:00.") from None
+    if not 1970 <= moment.year < 3000:
+        raise Unreadable(root.get(key).line, f"`{key}` must lie between 1970 and 2999, or be left out.")
     if len(text) <= len("2030-09-23"):
         moment += default_time
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)

@@ -16,6 +16,8 @@ from core.files import private_folder
 
 WAIT_SECONDS = 30
 
+_FAULTS_OF_A_STATEMENT = (exc.IntegrityError, exc.DataError, exc.ProgrammingError)
+
 
 class LedgerUnavailable(StepwiseError):
     """The database is unreachable, full or damaged. The next transaction connects afresh."""
@@ -45,7 +47,9 @@ class Ledger:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.DatabaseError, exc.InterfaceError, exc.TimeoutError) as error:
+            if isinstance(error, _FAULTS_OF_A_STATEMENT):
+                raise
             reason = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
             raise LedgerUnavailable(f"The ledger is unavailable: {reason}.") from error
 

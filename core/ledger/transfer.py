@@ -19,6 +19,8 @@ def back_up(ledger: Ledger, target: Path) -> None:
     """Write one consistent, checked copy, while servers and runs go on writing."""
     if ledger.file is None:
         raise StepwiseError("This ledger is on PostgreSQL; back it up with pg_dump.")
+    if target.is_dir() or not target.parent.is_dir():
+        raise StepwiseError(f"Name a file in a folder that exists, which {target} is not.")
     if target.resolve().parent == ledger.file.parent:
         raise StepwiseError("Write the backup outside the ledger's own folder.")
     with replacing(target) as scratch:

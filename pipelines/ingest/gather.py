@@ -1,9 +1,12 @@
 """Choosing what each slug publishes: its source's files, or its last good version."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from core.catalog.records import Listed
 from core.source import Source
@@ -57,13 +60,16 @@ def gather(
             entry = read_entry(
                 slug, claim.fetched, claim.path, claim.layout.ordinary, quiz, known, findings, show_qa
             )
+            if known and known.source != name:
+                # Should the last good version stay, it belongs to the source that has the file now.
+                known = replace(known, source=name, key=f"{known.key} {name}")
         if entry is None:
             findings.held_back.append(slug)
         if published := entry or known:
             content.entries[slug] = published
     content.entries = dict(sorted(content.entries.items()))
     _gather_listings(laid_out.values(), last, content, findings)
-    _report_leftovers(laid_out, {source.name.lower() for source in sources}, claims.keys(), findings)
+    _report_leftovers(laid_out, {source.name.lower() for source in sources}, findings)
     return content
 
 
@@ -71,24 +77,33 @@ def _usable(
     fetched: Iterable[Fetched], last: Content, findings: Findings
 ) -> dict[str, tuple[Fetched, Layout]]:
     """A source that has lost everything at once is likelier a bad mount or push than a withdrawal."""
-    had_tutorials = {entry.source for entry in last.entries.values()}
-    had_quizzes = {entry.quiz_file.source for entry in last.entries.values() if entry.quiz_file}
     usable = {}
     for tree in fetched:
-        layout, name = read_layout(tree), tree.source.name.lower()
-        if tree.source.twin_of:
-            empty = name in had_quizzes and not tree.tree.texts
+        layout = read_layout(tree)
+        if doubt := _doubt(tree, layout, last):
+            findings.failures.append(f"The source {tree.source.name} {doubt}.")
         else:
-            empty = not layout.tutorials and (name in had_tutorials or not layout.listings)
-        if empty:
-            findings.failures.append(
-                f"The source {tree.source.name} is empty; "
-                f"to withdraw it, run `stepwise sources remove {tree.source.name}`."
-            )
-        else:
-            usable[name] = tree, layout
+            usable[tree.source.name.lower()] = tree, layout
         findings.skipped |= {tree.shown(path): reason for path, reason in layout.skipped.items()}
     return usable
+
+
+def _doubt(tree: Fetched, layout: Layout, last: Content) -> str | None:
+    source, name, entries = tree.source, tree.source.name.lower(), last.entries.values()
+    empty = f"is empty; to withdraw it, run `stepwise sources remove {shlex.quote(source.name)}`"
+    if source.twin_of:
+        had = sum(entry.quiz_file.source == name for entry in entries if entry.quiz_file)
+        # Deleting the one quiz that was left is an ordinary edit.
+        return empty if not layout.quizzes and had > (1 if tree.tree.texts else 0) else None
+    were_ordinary = {entry.tutorial.format == "markdown" for entry in entries if entry.source == name}
+    if not layout.tutorials:
+        return empty if were_ordinary or not layout.listings else None
+    # Or a repository that lost tutorials/ would replace all of them with its README.
+    if source.format == "auto" and were_ordinary and layout.ordinary not in were_ordinary:
+        if layout.ordinary:
+            return "is empty of tutorials; to publish its other pages instead, add it with --format markdown"
+        return "now has tutorials beside its pages; add it with --format tutorials or --format markdown"
+    return None
 
 
 def _kept(published: dict[str, Published], absent: set[str]) -> dict[str, Published]:
@@ -128,9 +143,10 @@ def _quiz_file(
         and known.quiz_file.source != known.source
     ):
         return known.quiz_file
-    if twin and slug in twin[1].quizzes:
-        return twin[0], twin[1].quizzes[slug]
-    return (claim.fetched, claim.layout.quizzes[slug]) if slug in claim.layout.quizzes else None
+    if twin and (quizzes := twin[1].quizzes.get(slug)):
+        return twin[0], twin[1].quiz_beside(slug, claim.path) or min(quizzes.values())
+    beside = claim.layout.quiz_beside(slug, claim.path)
+    return (claim.fetched, beside) if beside else None
 
 
 def _gather_listings(
@@ -141,19 +157,15 @@ def _gather_listings(
     # Files that already publish something go first, so that they keep their slug in a clash.
     for tree, kind, path in sorted(files, key=lambda file: file[0].shown(file[2]) not in known):
         if found := read_listing(tree, kind, path, findings) or known.get(tree.shown(path)):
-            key, listed = found
+            key, listed = found[0], replace(found[1], source=tree.source.name.lower())
             if (holder := content.listings.setdefault(key, listed)) is not listed:
                 _report_clash(key, listed.shown_path, holder.shown_path, findings)
     content.listings = dict(sorted(content.listings.items()))
 
 
 def _report_leftovers(
-    laid_out: dict[str, tuple[Fetched, Layout]],
-    registered: set[str],
-    slugs: Iterable[str],
-    findings: Findings,
+    laid_out: dict[str, tuple[Fetched, Layout]], registered: set[str], findings: Findings
 ) -> None:
-    claimed = set(slugs)
     for tree, layout in laid_out.values():
         if twin_of := tree.source.twin_of:
             # A twin also holds the quizzes of drafts, so only a missing sibling is worth a word.
@@ -162,6 +174,8 @@ def _report_leftovers(
                     tree.shown(""), f"This source holds quizzes for {twin_of}, which is not a source."
                 )
             continue
-        for slug, path in layout.quizzes.items():
-            if slug not in claimed:
-                findings.warn(tree.shown(path), "This quiz has no tutorial beside it.")
+        used = {layout.quiz_beside(slug, page) for slug, page in layout.tutorials}
+        for quizzes in layout.quizzes.values():
+            for path in quizzes.values():
+                if path not in used:
+                    findings.warn(tree.shown(path), "This quiz has no tutorial beside it.")

@@ -26,6 +26,9 @@ class ImageFinder:
         self._tree = fetched.tree
         self._by_spelling = {_spelling(path): path for path in fetched.tree.images}
 
+    def has_page(self, entry: Entry) -> bool:
+        return entry.path in self._tree.texts
+
     def find(self, entry: Entry, findings: Findings) -> list[tuple[str, Path, str]]:
         """Each image's path as written, its file and its stamp. Warns of those that are missing."""
         found, missing = [], []
@@ -33,13 +36,13 @@ class ImageFinder:
             path = self._resolve(entry.path, reference.target)
             if path is None:
                 missing.append(reference)
-            elif (file := self._tree.root / path).stat().st_size > MAX_IMAGE_BYTES:
+            elif self._tree.images[path].size > MAX_IMAGE_BYTES:
                 message = (
                     f"The image {reference.target} is larger than the limit of {MAX_IMAGE_BYTES:,} bytes."
                 )
                 findings.warn(entry.shown_path, message, reference.line)
             else:
-                found.append((reference.target, file, self._tree.images[path]))
+                found.append((reference.target, self._tree.root / path, self._tree.images[path].stamp))
         if missing:
             first, *others = sorted(missing, key=lambda image: image.line)
             message = f"The image {first.target} is missing from the source"
@@ -72,26 +75,35 @@ def store_images(
     last: Mapping[str, dict[str, Image]],
     findings: Findings,
 ) -> Images:
-    finders = {tree.source.name.lower(): ImageFinder(tree) for tree in fetched if tree.tree.texts}
+    finders = {tree.source.name.lower(): ImageFinder(tree) for tree in fetched}
     stored, held_back = store.names("images"), set(findings.held_back)
     images = {}
     for slug, entry in content.entries.items():
-        known = last.get(slug, {})
-        if slug in held_back or entry.source not in finders:
+        known, finder = last.get(slug, {}), finders.get(entry.source)
+        if slug in held_back or not (finder and finder.has_page(entry)):
             images[slug] = known
             continue
         images[slug] = {}
-        for target, file, stamp in finders[entry.source].find(entry, findings):
+        for target, file, stamp in finder.find(entry, findings):
             image = known.get(target)
             if not image or image.stamp != stamp or image.name not in stored:
-                image = Image(_store(store, file, stored), stamp)
-            images[slug][target] = image
+                try:
+                    picture = file.read_bytes()
+                except OSError as error:
+                    findings.warn(entry.shown_path, f"The image {target} cannot be read: {error.strerror}.")
+                else:
+                    image = Image(_store(store, picture, file.suffix, stored), stamp)
+            if image:
+                images[slug][target] = image
+    # A new storage lacks the images of last good versions, which only this machine has.
+    for name in {image.name for shown in images.values() for image in shown.values()} - stored:
+        if store.path(name).exists():
+            store.put(name)
     return images
 
 
-def _store(store: Store, file: Path, stored: set[str]) -> str:
-    picture = file.read_bytes()
-    name = f"images/{hashlib.sha256(picture).hexdigest()[:32]}{file.suffix.lower()}"
+def _store(store: Store, picture: bytes, suffix: str, stored: set[str]) -> str:
+    name = f"images/{hashlib.sha256(picture).hexdigest()[:32]}{suffix.lower()}"
     if name not in stored:
         write_file(store.path(name), picture)
         store.put(name)

@@ -32,10 +32,13 @@ def load_previous(home: Home, current: Snapshot | None) -> Previous:
         return _load(Catalog(home, current))
     except UnreadableFile as error:
         log.warning("%s Building the catalog anew.", error)
-    # An older file still knows the last good version of tutorials that are broken or unreachable now.
-    for older in home.store.older_snapshots(current):
+    # Another file still knows the last good version of tutorials that are broken or unreachable now.
+    # It is a newer one if the ledger was restored from a backup.
+    for other in home.store.snapshots("catalog"):
+        if other.version == current.version:
+            continue
         with suppress(UnreadableFile):
-            salvaged = _load(Catalog(home, older))
+            salvaged = _load(Catalog(home, other))
             return Previous(content=salvaged.content, images=salvaged.images, specs=salvaged.specs)
     return Previous()
 

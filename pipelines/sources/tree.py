@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.limits import MAX_FILE_BYTES
 
@@ -16,19 +18,30 @@ VENDORED_FOLDERS = frozenset(
 )
 MAX_DEPTH = 40
 
+# Control characters, and the bytes of a name that is not UTF-8.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class ImageFile(NamedTuple):
+    """`stamp` changes when the image does."""
+
+    size: int
+    stamp: str
+
 
 @dataclass
 class Tree:
-    """Files are keyed by their POSIX path below `root`; an image's value changes when the image does."""
+    """Files are keyed by their POSIX path below `root`."""
 
     root: Path
     texts: dict[str, bytes] = field(default_factory=dict)
-    images: dict[str, str] = field(default_factory=dict)
+    images: dict[str, ImageFile] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.images, self.skipped, self.refused)).encode())
+        stamps = {path: image.stamp for path, image in self.images.items()}
+        digest = hashlib.sha256(repr((stamps, self.skipped, self.refused)).encode())
         for path, content in self.texts.items():
             digest.update(f"{path!r} {len(content)} ".encode())
             digest.update(content)
@@ -41,7 +54,8 @@ def read_tree(root: Path, *, avoid: Path | None = None) -> Tree:
     for path, entry in _files(tree, str(tree.root), "", str(avoid)):
         if path.lower().endswith(IMAGE_SUFFIXES):
             status = entry.stat()
-            tree.images[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            tree.images[path] = ImageFile(status.st_size, stamp)
         elif entry.stat().st_size > MAX_FILE_BYTES:
             tree.refused[path] = f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes."
         else:
@@ -56,7 +70,7 @@ def read_tree(root: Path, *, avoid: Path | None = None) -> Tree:
 def _files(tree: Tree, folder: str, prefix: str, avoid: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         path, name = prefix + entry.name, entry.name.lower()
-        if not entry.name.isprintable():
+        if _UNPRINTABLE.search(entry.name):
             tree.skipped[path.encode("unicode_escape").decode()] = "unprintable name"
         elif entry.is_dir(follow_symlinks=False):
             if reason := _reason_to_skip(entry, path, avoid):
@@ -78,7 +92,8 @@ def _reason_to_skip(folder: os.DirEntry[str], path: str, avoid: str) -> str | No
         return "Stepwise's home"
     if folder.name.startswith(".") and folder.name != ".git":
         return "hidden folder"
-    if folder.name.lower() in VENDORED_FOLDERS:
+    # A tutorial may well be called venv.
+    if folder.name.lower() in VENDORED_FOLDERS and not Path(folder, f"{folder.name}.md").exists():
         return "vendored folder"
     return f"more than {MAX_DEPTH} folders deep" if path.count("/") >= MAX_DEPTH else None
 

@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from core.ledger.sources import remove_source
+from core.ledger.transfer import back_up
 from parsers.limits import MAX_FILE_BYTES
+from pipelines.ingest.build import Build
 from tests.support.content import BICYCLE, BREAD, secret_question, tutorial, write
 
 
@@ -136,3 +138,102 @@ def test_accents_are_the_same_however_they_are_encoded(publish, source):
     assert publish(source).findings.problems == []
     assert publish.catalog.page("bread").steps[0]["title"] == "Cr\u00e8me"
     assert publish.found("cre\u0300me")[0] == ("bread", 1)
+
+
+def illustrate(source, name="loaf.png"):
+    tutorial(source, "bread", {"Look": f"![](<{name}>)"})
+    return write(source / "tutorials/bread" / name, "a picture")
+
+
+def test_a_screenshot_keeps_the_name_that_macos_gave_it(publish, source):
+    illustrate(source, "Screenshot at 9.41.00\u202fAM.png")
+    assert publish(source).findings.problems == []
+    assert len(publish.catalog.page("bread").images) == 1
+
+
+def test_a_source_with_only_its_readme_left_keeps_its_tutorials_and_images(publish, source):
+    illustrate(source)
+    write(source / "README.md", "About.")
+    publish(source)
+    shutil.rmtree(source / "tutorials")
+    assert publish().findings.failures
+    assert publish.catalog.image("bread", "loaf.png").read_text() == "a picture"
+
+
+def test_a_site_that_gains_a_tutorial_folder_keeps_its_pages(publish, tmp_path):
+    write(tmp_path / "site/install.md", "# Install\n")
+    publish(tmp_path / "site")
+    tutorial(tmp_path / "site", "bread", BREAD)
+    assert "--format" in publish().findings.failures[0]
+    assert list(titles(publish)) == ["install"]
+
+
+def test_an_image_that_cannot_be_read_stops_nothing_and_keeps_its_last_version(publish, source):
+    image = illustrate(source)
+    publish(source)
+    write(image, "another picture")
+    build = Build(publish.home)
+    assert build.fetched
+    image.unlink()
+    assert build.pages["bread"].images == publish.catalog.page("bread").images
+    assert "loaf.png cannot be read" in build.findings.problems[0].message
+
+
+def test_a_broken_tutorial_follows_its_renamed_source(publish, source):
+    write(source / "groups/chores.yaml", "title: Chores\ntutorials: [bread]\n")
+    publish(source)
+    write(source / "tutorials/bread/bread.md", "No front matter.")
+    remove_source(publish.home.ledger, "source")
+    renamed = source.rename(source.with_name("renamed"))
+    assert publish(renamed).findings.held_back == ["bread"]
+    shutil.rmtree(renamed)
+    assert publish().tutorials == 2
+
+
+def test_a_twin_that_loses_all_its_quizzes_at_once_keeps_them(publish, source, tmp_path):
+    twin = tmp_path / "source-Contribution"
+    write(twin / "README.md", "About.")
+    for slug in ("bread", "bicycle"):
+        write(twin / "tutorials" / slug / "rules.vr", secret_question(1, "MARKER"))
+    publish(source, twin)
+    shutil.rmtree(twin / "tutorials")
+    assert "is empty" in publish().findings.failures[0]
+    assert publish.catalog.specs("bread").answers
+
+
+def test_a_restored_ledger_still_has_the_last_good_versions(publish, source, tmp_path):
+    publish(source)
+    back_up(publish.home.ledger, tmp_path / "backup")
+    backed_up = publish.catalog.snapshot
+    tutorial(source, "bread", BREAD, title="Newer")
+    publish()
+    write(source / "tutorials/bread/bread.md", "No front matter.")
+    (publish.path / backed_up.name).unlink()
+    shutil.rmtree(publish.path / "ledger")
+    write(publish.home.ledger_file, (tmp_path / "backup").read_bytes())
+    publish()
+    assert titles(publish) == {"bicycle": "Bicycle", "bread": "Newer"}
+
+
+def test_moving_to_a_shared_folder_takes_along_what_is_held_back(publish, source, tmp_path, monkeypatch):
+    illustrate(source)
+    publish(source)
+    write(source / "tutorials/bread/bread.md", "No front matter.")
+    monkeypatch.setenv("STEPWISE_STORAGE_URL", (tmp_path / "shared").as_uri())
+    assert publish().embedded == 0
+    for folder in ("catalog", "images"):
+        shutil.rmtree(publish.path / folder)
+    assert publish.catalog.image("bread", "loaf.png").read_text() == "a picture"
+    assert not any(path.stat().st_mode & 0o077 for path in tmp_path.glob("shared/*/*"))
+
+
+def test_extreme_values_stop_neither_this_run_nor_the_next(publish, source):
+    tutorial(source, "odd", BREAD, front='title: "a\\0b"\ntags: ["\\0"]\ntime: 99999999999999999999')
+    tutorial(source, "half", BREAD, front='title: "\\ud800"')
+    write(source / "groups/odd.yaml", 'title: "\\0"\ntutorials: ["\\0"]\n')
+    write(
+        source / "events/devtoberfest.yaml",
+        "name: E\nstartDate: 0001-01-01\nendDate: 9999-12-31\ntimeZone: Asia/Tokyo\n",
+    )
+    assert publish(source).findings.held_back == ["half"]
+    assert publish().tutorials == 3
