@@ -6,7 +6,6 @@ import json
 import numpy as np
 
 from bench.common import QUESTIONS, corpus_home, print_table
-from core.catalog.database import load_vss
 from core.catalog.nearest import nearest_query
 from core.catalog.reader import Catalog
 from core.catalog.step_search import PROPOSALS
@@ -18,10 +17,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=int, default=1)
     catalog = Catalog.current(Home(corpus_home(parser.parse_args().scale)))
+    catalog.warm_up()
     cases = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
     embeddings, _ = local_embedder().embed([case["question"] for case in cases])
     with catalog.cursor() as cursor:
-        load_vss(cursor)
         vectors = np.stack(
             cursor.execute("SELECT embedding FROM vectors ORDER BY id").fetchnumpy()["embedding"]
         )

@@ -4,8 +4,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from core.catalog.database import Connection
+from core.catalog.database import Connection, load_vss
 from core.models.embedding import Vectors
+
+
+def open_index(cursor: Connection, vector_count: int) -> None:
+    load_vss(cursor)
+    # A larger graph needs a wider beam to return 98% of what an exact search would.
+    cursor.execute(f"SET GLOBAL hnsw_ef_search = {min(max(vector_count // 60, 200), 1_000)}")
 
 
 def nearest_query(vector: Vectors, limit: int) -> str:

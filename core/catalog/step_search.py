@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.catalog.database import Connection, load_vss
+from core.catalog.database import Connection
 from core.catalog.excerpts import excerpt, overlap, with_neighbours
-from core.catalog.nearest import nearest_live
+from core.catalog.nearest import nearest_live, open_index
 from core.catalog.records import Card, Hit, Manifest
 from core.catalog.step_keywords import StepKeywords
 from core.catalog.terms import Terms, pairs, stems, terms, words
@@ -57,7 +57,6 @@ class StepSearch:
     def __init__(
         self, cursor: Connection, manifest: Manifest, tutorials: Mapping[str, Card], keywords: StepKeywords
     ) -> None:
-        load_vss(cursor)
         self._tutorials = tutorials
         self._keywords = keywords
         self._is_local = manifest.model.name == LOCAL_MODEL
@@ -69,6 +68,7 @@ class StepSearch:
         )
 
         stored = cursor.execute("SELECT hash, token_signs FROM vectors ORDER BY id").fetchall()
+        open_index(cursor, len(stored))
         ids = {vector_hash: place for place, (vector_hash, _) in enumerate(stored)}
         numbers = cursor.execute("SELECT unnest(embedding) AS x FROM vectors").fetchnumpy()["x"]
         self._vectors: Vectors = np.asarray(numbers, np.float32).reshape(-1, manifest.dimensions)

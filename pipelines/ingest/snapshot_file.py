@@ -84,7 +84,7 @@ def new_file(path: Path, dimensions: int) -> Iterator[SnapshotFile]:
         yield SnapshotFile(connection)
         connection.execute(
             "CREATE INDEX nearest ON vectors USING HNSW (embedding)"
-            " WITH (metric = 'cosine', ef_construction = 96, ef_search = 96)"
+            " WITH (metric = 'cosine', ef_construction = 96)"
         )
 
 
