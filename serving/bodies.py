@@ -2,13 +2,18 @@
 
 import json
 import math
+from typing import TypeVar
 
+import msgspec
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from serving.errors import ApiError
 
+BODY_BYTES = 64 * 1024
 MAX_DEPTH = 32
+
+Body = TypeVar("Body")
 
 
 async def read_json(request: Request, *, limit: int) -> object:
@@ -21,6 +26,17 @@ async def read_json(request: Request, *, limit: int) -> object:
     if _is_too_deep(value):
         raise ApiError(400, "invalid_body")
     return value
+
+
+def convert(value: object, kind: type[Body], refusal: str = "invalid_body") -> Body:
+    try:
+        return msgspec.convert(value, kind)
+    except (ValueError, OverflowError):
+        raise ApiError(400, refusal) from None
+
+
+async def read_body(request: Request, kind: type[Body], *, limit: int = BODY_BYTES) -> Body:
+    return convert(await read_json(request, limit=limit), kind)
 
 
 async def _read(request: Request, limit: int) -> bytearray:

@@ -27,8 +27,7 @@ class Prompt:
         attribute = f' language="{_NOT_IN_A_LANGUAGE.sub("", language)[:40]}"' if language else ""
         elements = [f"<{name}>\n{text}\n</{name}>" for name, text in material.items() if text]
         content = "\n\n".join([*elements, f"<{tag}{attribute}>\n{submission}\n</{tag}>"])
-        sendable = content.encode(errors="replace").decode()
-        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": sendable}]
+        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": content}]
 
 
 def _tool(**fields: Mapping[str, Any]) -> ToolSpec:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from core.grading.matching import Remaining, search_within_bounds
-from parsers.patterns import compile_pattern
+from parsers.patterns import PatternError, compile_pattern
 
 
 async def follows_rule(rule: str, reference: str, answer: str) -> bool:
@@ -17,6 +17,14 @@ async def follows_rule(rule: str, reference: str, answer: str) -> bool:
         return bool(pattern.search(_tidy(answer), timeout=remaining(), concurrent=True))
 
     return bool(await search_within_bounds(search))
+
+
+def is_usable(rule: str, reference: str) -> bool:
+    """Ingest refuses a pattern that does not compile, but a published spec can hold one."""
+    try:
+        return rule != "regex" or bool(compile_pattern(reference))
+    except PatternError:
+        return False
 
 
 def follows_literal_rule(rule: str, reference: str, answer: str) -> bool:

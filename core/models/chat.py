@@ -74,6 +74,8 @@ class ProviderError(StepwiseError):
         self.code = code
         self.request_id = request_id
         self.body = body
+        # What an embedding call was billed for, where it was answered but is of no use.
+        self.usage = Usage()
 
 
 class ContentFiltered(ProviderError):

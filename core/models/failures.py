@@ -11,7 +11,7 @@ import httpx2
 import msgspec
 import openai
 
-from core.models.chat import ContentFiltered, ProviderError
+from core.models.chat import ContentFiltered, ProviderError, Usage
 
 MAX_BODY_CHARACTERS = 8000
 FILTER_CODES = {"content_filter", "content_policy_violation"}
@@ -35,6 +35,7 @@ class Fault(Exception):
 
 class Attempt:
     response: httpx2.Response | None = None
+    usage = Usage()
 
 
 @contextmanager
@@ -46,7 +47,9 @@ def provider_errors(scrub: Callable[[str], str]) -> Iterator[Attempt]:
     except openai.APIStatusError as error:
         raise failure(None, scrub(error.response.text), error.response) from None
     except Fault as fault:
-        raise failure(fault.code, scrub(fault.body), attempt.response) from None
+        failed = failure(fault.code, scrub(fault.body), attempt.response)
+        failed.usage = attempt.usage
+        raise failed from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise failure("malformed_reply", scrub(str(error)), attempt.response) from None
     except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:

@@ -85,6 +85,9 @@ class Meter:
             embeddings, usage = embedder.embed(texts)
             outcome = "ok"
             return embeddings
+        except ProviderError as error:
+            usage = error.usage
+            raise
         finally:
             self._add(name, purpose, usage, outcome, started)
             # A free call's row is not worth a wait for the disk.

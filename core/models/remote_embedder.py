@@ -87,9 +87,10 @@ class RemoteEmbedder:
                 attempt.response = self._send(post, credentials.headers(), len(texts))
             result = msgspec.json.decode(attempt.response.content, type=Embeddings)
             result = result.final_result or result
+            estimate = Usage(-(-sum(map(len, texts)) // CHARACTERS_PER_TOKEN), estimated=True)
+            attempt.usage = (result.usage and result.usage.usage()) or estimate
             vectors = self._vectors(result.data, len(texts))
-        estimate = Usage(-(-sum(map(len, texts)) // CHARACTERS_PER_TOKEN), estimated=True)
-        return [Embedding(vector) for vector in vectors], (result.usage and result.usage.usage()) or estimate
+        return [Embedding(vector) for vector in vectors], attempt.usage
 
     def _send(self, post: Post, headers: Mapping[str, str], count: int) -> httpx2.Response:
         """The client backs off between retries, and honours Retry-After."""

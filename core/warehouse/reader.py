@@ -1,13 +1,14 @@
 """The current snapshot, through the store. `spend.duckdb` belongs to analysts and is never opened."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import duckdb
 
@@ -17,6 +18,8 @@ from core.ledger.snapshots import current_snapshot
 from core.store import Snapshot, UnreadableFile
 
 Connection = duckdb.DuckDBPyConnection
+Asked = TypeVar("Asked", bound=Hashable)
+Answer = TypeVar("Answer")
 
 EXPORT_NAME = "spend.duckdb"
 
@@ -86,6 +89,20 @@ def open_warehouse(home: Home, snapshot: Snapshot | None = None) -> Iterator[War
     with closing(duckdb.connect(path, True, {"autoinstall_known_extensions": False})) as connection:
         connection.execute("SET TimeZone = 'UTC'")
         yield Warehouse(connection)
+
+
+def read_once(home: Home, read: Callable[[Warehouse, Asked], Answer], asked: Asked) -> Answer:
+    """A snapshot never changes, so its answers are kept: checking and opening it costs far more than a query.
+
+    Callers share the answer, and must not change it.
+    """
+    return cast(Answer, _read(home, current_snapshot(home.ledger, "warehouse"), read, asked))
+
+
+@lru_cache(maxsize=64)
+def _read(home: Home, snapshot: Snapshot | None, read: Callable[..., object], asked: Hashable) -> object:
+    with open_warehouse(home, snapshot) as warehouse:
+        return read(warehouse, asked)
 
 
 def plain(value: object) -> Any:

@@ -99,8 +99,11 @@ class _Vocabulary:
     def tags(self, tutorial: Tutorial) -> list[Phrase]:
         phrases = []
         for tag in (*tutorial.tags, tutorial.primary_tag):
-            value = tag.rpartition(">")[2].lower()
-            if (words := value.replace("-", " ").split()) and value.strip() not in get_args(Level):
+            namespace, _, value = (part.strip() for part in tag.lower().rpartition(">"))
+            # `tutorial>how-to` and the levels say what kind of tutorial it is, not what it teaches.
+            if namespace == "tutorial" or value in get_args(Level):
+                continue
+            if words := value.replace("-", " ").split():
                 phrases.append(tuple(self._stem(word) or word for word in words))
                 self._wordings[phrases[-1]] = words
         return phrases

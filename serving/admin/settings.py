@@ -9,7 +9,7 @@ from core.ledger.settings import InvalidSettings, update_settings
 from core.settings import ChatSettings
 from serving.admin.connection import connection_failure
 from serving.auth.dependencies import AdminUser
-from serving.bodies import read_json
+from serving.bodies import BODY_BYTES, read_json
 from serving.errors import ApiError
 from serving.openapi import json_body
 from serving.responses import Json
@@ -18,8 +18,6 @@ from serving.settings import current_settings
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["Administration"])
-
-BODY_LIMIT = 64 * 1024
 
 
 @router.get("/admin/ChatSettings")
@@ -31,7 +29,7 @@ async def show_settings(_: AdminUser, services: AppServices) -> Response:
 @router.patch("/admin/ChatSettings", openapi_extra=json_body(ChatSettings))
 async def change_settings(admin: AdminUser, services: AppServices, request: Request) -> Response:
     """Change the given fields, from the next request on. One bad value changes nothing."""
-    changes = await read_json(request, limit=BODY_LIMIT)
+    changes = await read_json(request, limit=BODY_BYTES)
     if not isinstance(changes, dict):
         raise action_error(400, "invalid_body", "Send a JSON object of the settings to change.")
     try:

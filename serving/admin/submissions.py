@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Request, Response
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from core.catalog.reader import Catalog
 from core.grading.exercises import answer_secrets, answer_spec, code_secrets, code_spec
@@ -18,8 +18,8 @@ from core.ledger.submissions import Grader
 from parsers.limits import MAX_STEPS
 from serving.admin.settings import action_error
 from serving.auth.dependencies import AdminUser
-from serving.bodies import read_json
-from serving.grading.bodies import BODY_BYTES, convert
+from serving.bodies import Body, read_body
+from serving.errors import ApiError
 from serving.openapi import json_body
 from serving.responses import Json
 from serving.services import AppServices, CurrentCatalog
@@ -38,7 +38,7 @@ class OverrideBody(Struct):
 
 
 class ErasureBody(Struct, rename="camel"):
-    sap_id: str
+    sap_id: Annotated[str, Meta(pattern=r"\S")]
 
 
 async def _filters(
@@ -76,7 +76,8 @@ async def override(
     _: AdminUser, services: AppServices, catalog: CurrentCatalog, submission_id: str, request: Request
 ) -> Response:
     """Decide this answer, for everyone who has given it or will. `applied` counts their submissions."""
-    body, ledger = convert(await read_json(request, limit=BODY_BYTES), OverrideBody), services.home.ledger
+    body = await _action_body(request, OverrideBody, "Send a verdict of pass, partial or fail.")
+    ledger = services.home.ledger
     summary = (body.summary or "").strip()
     hint = "" if body.verdict == "pass" else (body.hint or "").strip()
     if len(summary) > MAX_SUMMARY or len(hint) > MAX_HINT:
@@ -102,13 +103,19 @@ def rates(_: AdminUser, services: AppServices) -> Response:
 @router.post("/anonymizeUser", openapi_extra=json_body(ErasureBody))
 async def anonymize_user(_: AdminUser, services: AppServices, request: Request) -> Response:
     """Delete all that a user wrote and did. What they spent stays, without their identity."""
-    home, user_id = services.home, convert(await read_json(request, limit=BODY_BYTES), ErasureBody).sap_id
-    if not user_id.strip():
-        raise action_error(400, "invalid_body", "sapId must be the user's id.")
+    body = await _action_body(request, ErasureBody, "sapId must be the user's id.")
+    home, user_id = services.home, body.sap_id
     await run_sync(home.meter.flush)
     if not await run_sync(erase_user, home.ledger, user_id, home.user_hash(user_id)):
         raise action_error(404, "user_not_found", "Nothing is stored about this user.")
     return Json({"ok": True})
+
+
+async def _action_body(request: Request, kind: type[Body], advice: str) -> Body:
+    try:
+        return await read_body(request, kind)
+    except ApiError as refusal:
+        raise action_error(400, "invalid_body", advice) if refusal.status == 400 else refusal from None
 
 
 def _existing(ledger: Ledger, submission_id: str) -> dict[str, Any]:

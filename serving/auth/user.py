@@ -1,5 +1,8 @@
 from dataclasses import dataclass
 
+# A household or a small office shares one address.
+GUESTS_PER_ADDRESS = 3
+
 
 @dataclass(frozen=True)
 class User:
@@ -15,3 +18,8 @@ class User:
     is_guest: bool = False
     # A guest can drop its cookie and be someone new, so its address is limited as well.
     address_hash: str | None = None
+
+    @property
+    def quotas(self) -> dict[str, int]:
+        """Each hash that this user's requests count against, and how many users' limits it is given."""
+        return {self.hash: 1} | ({self.address_hash: GUESTS_PER_ADDRESS} if self.address_hash else {})

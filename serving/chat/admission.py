@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import anyio
 from fastapi import Request
+from sqlalchemy.exc import SQLAlchemyError
 
 from core.catalog.reader import Catalog
 from core.errors import StepwiseError
@@ -13,8 +14,8 @@ from core.ledger.limits import Limit, LimitReached, give_back, take
 from core.models.meter import BudgetExhausted
 from core.settings import ChatSettings
 from serving.auth.user import User
-from serving.bodies import read_json
-from serving.chat.body import MAX_BODY_BYTES, ChatBody, parse_body
+from serving.bodies import BODY_BYTES, read_json
+from serving.chat.body import ChatBody, parse_body
 from serving.chat.page import PageContext, read_page
 from serving.errors import ApiError
 from serving.services import Services
@@ -23,8 +24,6 @@ from serving.settings import current_settings
 log = logging.getLogger(__name__)
 
 WINDOW = timedelta(hours=24)
-# A household or a small office shares one address.
-GUESTS_PER_ADDRESS = 3
 
 # Writers take turns anyway. In the default pool, a burst of them would leave no thread for other routes.
 LEDGER_THREADS = anyio.CapacityLimiter(4)
@@ -33,7 +32,7 @@ LEDGER_THREADS = anyio.CapacityLimiter(4)
 async def enabled_settings(services: Services) -> ChatSettings:
     try:
         settings = await current_settings(services.home)
-    except (StepwiseError, ValueError) as error:
+    except (StepwiseError, SQLAlchemyError, ValueError) as error:
         log.error("Chat is off while its settings cannot be read: %s", error)
         raise ApiError(503, "disabled") from None
     if not settings.enabled or services.providers.needs_deployment(settings):
@@ -47,7 +46,7 @@ async def admit(
     """Take one request from the user's quota. A refusal takes nothing."""
     body: ChatBody | ApiError
     try:
-        body = parse_body(await read_json(request, limit=MAX_BODY_BYTES))
+        body = parse_body(await read_json(request, limit=BODY_BYTES))
     except ApiError as refusal:  # It has to wait, since the rate limit comes first.
         body = refusal
     return await anyio.to_thread.run_sync(_admit, body, home, catalog, settings, user, limiter=LEDGER_THREADS)
@@ -56,8 +55,10 @@ async def admit(
 def _admit(
     body: ChatBody | ApiError, home: Home, catalog: Catalog, settings: ChatSettings, user: User
 ) -> tuple[ChatBody, PageContext]:
+    most = settings.max_requests_per_user
+    limits = [Limit(f"chat:{who}", users * most, WINDOW) for who, users in user.quotas.items()]
     try:
-        ticket = take(home.ledger, _limits(user, settings.max_requests_per_user))
+        ticket = take(home.ledger, limits)
     except LimitReached as reached:
         wait = reached.retry_after
         raise ApiError(
@@ -71,13 +72,6 @@ def _admit(
     except Exception:
         give_back(home.ledger, ticket)
         raise
-
-
-def _limits(user: User, most: int) -> list[Limit]:
-    limits = [Limit(f"chat:{user.hash}", most, WINDOW)]
-    if user.address_hash:
-        limits.append(Limit(f"chat-address:{user.address_hash}", most * GUESTS_PER_ADDRESS, WINDOW))
-    return limits
 
 
 def _check_budget(home: Home, settings: ChatSettings) -> None:

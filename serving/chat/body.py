@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field, ValidationError
 from core.models.chat import Message
 from serving.errors import ApiError
 
-MAX_BODY_BYTES = 64 * 1024
 MAX_EARLIER_MESSAGES = 40
 MAX_EARLIER_CHARACTERS = 24_000
 
@@ -48,5 +47,5 @@ def recent_messages(messages: list[ChatMessage]) -> list[Message]:
 
 
 def well_formed(text: str) -> str:
-    """A browser that cuts text inside an emoji sends half of it, which providers refuse."""
+    """A browser that cuts text inside an emoji sends half of it, which has no UTF-8 form."""
     return text.encode(errors="replace").decode()

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import anyio
 
 from core.ledger.database import LedgerUnavailable
+from core.ledger.erasure import erase_user, erased_since
 from core.ledger.questions import record_lookups
 from core.models.chat import ContentFiltered, Message, ProviderSetupError
 from serving.chat import frames
@@ -34,7 +35,8 @@ async def stream_reply(
         log_failure(context, "reply", error)
         ending = _error_frame(error)
     finally:
-        await _record_lookups(context)
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(_record, context, limiter=LEDGER_THREADS)
     yield ending
 
 
@@ -63,12 +65,14 @@ def _error_frame(error: Exception) -> bytes:
     return frames.MISCONFIGURED if isinstance(error, ProviderSetupError) else frames.FAILED
 
 
-async def _record_lookups(context: ToolContext) -> None:
-    if not context.lookups:
-        return
-    record = (context.services.home.ledger, context.lookups, context.user.hash, context.open_tutorial)
+def _record(context: ToolContext) -> None:
+    home, user = context.services.home, context.user
     try:
-        with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(record_lookups, *record, limiter=LEDGER_THREADS)
+        if context.lookups:
+            record_lookups(home.ledger, context.lookups, user.hash, context.open_tutorial)
+        # An erasure that came during the reply must cover its question and its model calls too.
+        if erased_since(home.ledger, user.hash, context.started_at):
+            home.meter.flush()
+            erase_user(home.ledger, user.id, user.hash)
     except LedgerUnavailable as error:
         log_failure(context, "recording the question", error)

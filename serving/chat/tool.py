@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from core.catalog.reader import Catalog
+from core.ledger.columns import now
 from core.ledger.questions import Lookup
 from core.models.chat import ToolSpec
 from core.settings import ChatSettings
@@ -23,6 +25,7 @@ class ToolContext:
     request_id: str
     page_kind: str
     open_tutorial: str | None
+    started_at: datetime = field(default_factory=now)
     # Written to the ledger together, once the reply is out.
     lookups: list[Lookup] = field(default_factory=list)
 

@@ -1,5 +1,6 @@
 """The model's turns, and the tool calls between them."""
 
+import json
 import re
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
@@ -112,4 +113,5 @@ def _replayed(call: ToolCall, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    # Feedback can hold a lone surrogate, which msgspec refuses to encode.
+    return json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))

@@ -1,6 +1,5 @@
 """The reply where no chat model is configured: search results, which say that they are."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -10,6 +9,7 @@ from serving.chat.page import EVENT
 from serving.chat.retrieval import citation
 from serving.chat.tool import ToolContext
 from serving.chat.tools.search import search_tutorials
+from serving.markdown import escaped
 
 NOTICE = "No chat model is set up on this site, so these are search results rather than an answer."
 NOTHING_FOUND = (
@@ -17,8 +17,6 @@ NOTHING_FOUND = (
     "Try other words."
 )
 EXCERPT_CHARACTERS = 200
-
-_MARKUP = re.compile(r"[\\`*<\[]|(?<!\w)_")
 
 
 async def search_results(context: ToolContext, question: str, steps: Sequence[Hit] | None) -> list[bytes]:
@@ -29,7 +27,7 @@ async def search_results(context: ToolContext, question: str, steps: Sequence[Hi
     cards = (await search_tutorials(context, {"query": question, "tags": tags})).frame
     if cards is None:
         return [_listing([])]
-    return [frames.encode(cards), _listing([f"**{_escaped(item['title'])}**" for item in cards["items"]])]
+    return [frames.encode(cards), _listing([f"**{escaped(item['title'])}**" for item in cards["items"]])]
 
 
 def _listing(entries: Sequence[str]) -> bytes:
@@ -38,10 +36,6 @@ def _listing(entries: Sequence[str]) -> bytes:
 
 
 def _step_entry(step: Hit) -> str:
-    title = _escaped(" › ".join(filter(None, (step.tutorial_title, step.step_title))))
-    excerpt = _escaped(textwrap.shorten(step.excerpt, EXCERPT_CHARACTERS, placeholder=" …"))
+    title = escaped(" › ".join(filter(None, (step.tutorial_title, step.step_title))))
+    excerpt = escaped(textwrap.shorten(step.excerpt, EXCERPT_CHARACTERS, placeholder=" …"))
     return f"**{title}** {citation(step)} {excerpt}"
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)

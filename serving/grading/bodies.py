@@ -1,20 +1,18 @@
 """What learners send to the graders."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from core.grading.rules import trimmed
 from parsers.limits import MAX_STEPS
+from serving.bodies import convert
 from serving.errors import ApiError
 
-BODY_BYTES = 64 * 1024
 MAX_ANSWER_BYTES = 5_000
 MAX_CODE_BYTES = 20_000
 
-Body = TypeVar("Body")
 Position = Annotated[int, Meta(ge=0)]
 
 
@@ -77,13 +75,6 @@ def read_code(value: object) -> Code:
     return Code(
         slug, step_of(body.step_number), _within(_filled(body.submitted_code), MAX_CODE_BYTES), language
     )
-
-
-def convert(value: object, kind: type[Body], refusal: str = "invalid_body") -> Body:
-    try:
-        return msgspec.convert(value, kind)
-    except (ValueError, OverflowError):
-        raise ApiError(400, refusal) from None
 
 
 def clean_slug(slug: str | None) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from core.catalog.reader import Catalog
 from core.catalog.records import AnswerSpec
 from core.grading.exercises import answer_spec, method_of
+from core.grading.rules import is_usable
 from core.ledger.columns import now
 from core.ledger.specs import specs_in_force
 from core.ledger.submissions import Standing, standings
@@ -62,10 +63,11 @@ class _Graders:
     def can_grade(self, spec: AnswerSpec | None) -> bool:
         if spec is None or self._guests_are_refused:
             return False
+        usable = is_usable(spec.rule_type, spec.correct_answer)
         match method_of(spec, all_on_server=self.services.home.config.answers == "server"):
             case "rule":
-                return True
-            case "rule_or_model" if not self._has_model:
+                return usable
+            case "rule_or_model" if usable and not self._has_model:
                 return self.settings.validate_answer_enabled
             case "rule_or_model" | "model":
                 return self.settings.validate_answer_enabled and self._can_ask_model()

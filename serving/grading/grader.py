@@ -22,7 +22,6 @@ from core.ledger.settings import read_settings
 from core.ledger.specs import specs_in_force
 from core.ledger.submissions import record_submission
 from serving.auth.user import User
-from serving.chat.admission import GUESTS_PER_ADDRESS
 from serving.errors import ApiError
 from serving.grading.attempts import Attempt, answer_attempt, code_attempt, feedback_columns, shown
 from serving.grading.bodies import Answer, Code
@@ -154,12 +153,11 @@ class _Grading:
 
 def _limits(user: User, attempt: Attempt) -> list[Limit]:
     question = digest(attempt.slug, attempt.step, attempt.question_id if attempt.limited_apart else None)[:32]
-    shares = {user.hash: 1} | ({user.address_hash: GUESTS_PER_ADDRESS} if user.address_hash else {})
     return [
         limit
-        for who, share in shares.items()
+        for who, users in user.quotas.items()
         for limit in (
-            Limit(f"{attempt.grader}:{who}", share * PER_USER, USER_WINDOW),
-            Limit(f"{attempt.grader}:{who}:{question}", share * PER_QUESTION, QUESTION_WINDOW),
+            Limit(f"{attempt.grader}:{who}", users * PER_USER, USER_WINDOW),
+            Limit(f"{attempt.grader}:{who}:{question}", users * PER_QUESTION, QUESTION_WINDOW),
         )
     ]

@@ -15,9 +15,9 @@ from core.catalog.records import AnswerSpec, CodeSpec
 from core.ledger.database import Ledger, LedgerUnavailable
 from core.ledger.specs import replace_answer_specs, upsert_code_specs
 from serving.auth.dependencies import Publisher
-from serving.bodies import read_json
+from serving.bodies import convert, read_body
 from serving.errors import ApiError
-from serving.grading.bodies import clean_slug, convert, size_of, step_of
+from serving.grading.bodies import clean_slug, size_of, step_of
 from serving.openapi import json_body
 from serving.responses import Json
 from serving.services import AppServices, CurrentCatalog
@@ -25,7 +25,7 @@ from serving.services import AppServices, CurrentCatalog
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["Publishing"])
 
-BODY_BYTES = 5 * 2**20
+SPECS_BYTES = 5 * 2**20
 MAX_TEXT_BYTES = 10_000
 
 
@@ -70,7 +70,7 @@ async def publish_answer_specs(
     _: Publisher, services: AppServices, catalog: CurrentCatalog, request: Request
 ) -> Response:
     """Replace one tutorial's server-graded questions. An empty list clears them."""
-    body = convert(await read_json(request, limit=BODY_BYTES), _Envelope)
+    body = await read_body(request, _Envelope, limit=SPECS_BYTES)
     return Json(await run_sync(_replace_answers, services.home.ledger, catalog, body))
 
 
@@ -79,7 +79,7 @@ async def publish_code_specs(
     _: Publisher, services: AppServices, catalog: CurrentCatalog, request: Request
 ) -> Response:
     """Add or replace code checks, by tutorial and step. `skipped` lists the unknown slugs."""
-    body = convert(await read_json(request, limit=BODY_BYTES), _Envelope)
+    body = await read_body(request, _Envelope, limit=SPECS_BYTES)
     return Json(await run_sync(_upsert_code, services.home.ledger, catalog, body))
 
 

@@ -5,16 +5,14 @@ from fastapi import APIRouter, Request, Response
 
 from core.ledger.submissions import flag_latest, standings
 from serving.auth.dependencies import CurrentUser
-from serving.bodies import read_json
+from serving.bodies import BODY_BYTES, read_body, read_json
 from serving.errors import ApiError
 from serving.grading import publishing
 from serving.grading.bodies import (
-    BODY_BYTES,
     AnswerBody,
     CodeBody,
     FlagBody,
     clean_slug,
-    convert,
     read_answer,
     read_code,
     step_of,
@@ -60,7 +58,7 @@ def grading_status(user: CurrentUser, services: AppServices, slug: str) -> Respo
 @router.post("/api/flagVerdict", openapi_extra=json_body(FlagBody), tags=["Grading"])
 async def flag_verdict(user: CurrentUser, services: AppServices, request: Request) -> Response:
     """Ask an admin to look at the learner's latest verdict on a question or code check."""
-    body = convert(await read_json(request, limit=BODY_BYTES), FlagBody)
+    body = await read_body(request, FlagBody)
     place = clean_slug(body.tutorial_slug), step_of(body.step_number), body.question_id
     if not await run_sync(flag_latest, services.home.ledger, user.id, *place):
         raise ApiError(404, "submission_not_found")

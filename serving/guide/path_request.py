@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,13 +15,13 @@ from parsers.conditions import Learner
 from serving.guide.graph import graph_of
 from serving.guide.history import learner_of, read_history
 from serving.guide.paths import REASONS, PathSearch, Stop
+from serving.markdown import escaped
 
 log = logging.getLogger(__name__)
 
 TIME_LIMIT_SECONDS = 5.0
 WORDS_PER_MINUTE = 200
 
-_MARKDOWN = re.compile(r"[\\*\[\]<]")
 _EXPLANATIONS = {
     "unknown_to_slug": "toSlug does not name a tutorial in the catalog; find its slug with searchTutorials.",
     "unknown_from_slug": "fromSlug does not name a tutorial in the catalog; correct it or leave it out.",
@@ -70,8 +69,8 @@ class PathRequest:
 
     def to_markdown(self) -> str:
         entries = [
-            f"{number}. **{_escaped(step['title'])}** — [{step['slug']}]({step['url']})\n"
-            f"{' ' * len(f'{number}. ')}~{step['minutes']} min · {_escaped(step['reason'])}"
+            f"{number}. **{escaped(step['title'])}** — [{step['slug']}]({step['url']})\n"
+            f"{' ' * len(f'{number}. ')}~{step['minutes']} min · {escaped(step['reason'])}"
             for number, step in enumerate(self.steps, 1)
         ]
         return "\n".join(entries) or _EXPLANATIONS[self.error]
@@ -125,7 +124,3 @@ class PathRequest:
         slugs = {"fromSlug": self.from_slug, "toSlug": self.to_slug}
         known = {name: slug if slug in self.catalog.tutorials else None for name, slug in slugs.items()}
         log.info("kg.joule.%s %s", event, json.dumps(known | {"fromSlugInferred": self._inferred} | fields))
-
-
-def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,6 +1,6 @@
 """Progress, preferences, branches and paths over HTTP. Each acts for the signed-in learner alone."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import anyio
 import msgspec
@@ -13,7 +13,7 @@ from core.ledger.settings import read_settings
 from parsers.conditions import Learner
 from serving.auth.dependencies import CurrentUser, MaybeUser, require_page_access
 from serving.auth.user import User
-from serving.bodies import read_json
+from serving.bodies import read_body
 from serving.errors import ApiError
 from serving.grading.gate import step_is_unlocked
 from serving.guide.attempts import complete_step, reset_tutorial
@@ -27,10 +27,7 @@ from serving.services import AppServices, CurrentCatalog, Services
 
 router = APIRouter(prefix="/api", tags=["Guidance"])
 
-MAX_BODY_BYTES = 64 * 1024
 POINTS_PER_STEP = 10
-
-Body = TypeVar("Body", bound=Struct)
 
 _AS_PAGES = [Depends(require_page_access)]
 
@@ -53,7 +50,7 @@ async def complete(
     request: Request, user: CurrentUser, services: AppServices, catalog: CurrentCatalog
 ) -> Json:
     """Mark a step as done, once its server-graded questions and code check have passed."""
-    body = await _read(request, StepBody)
+    body = await read_body(request, StepBody)
     slug = _tutorial(catalog, body.slug)
     if not catalog.has_step(slug, body.step_number):
         raise ApiError(404, "step_not_found")
@@ -64,7 +61,7 @@ async def complete(
 @router.post("/resetTutorialProgress", openapi_extra=json_body(TutorialBody))
 async def reset(request: Request, user: CurrentUser, services: AppServices, catalog: CurrentCatalog) -> Json:
     """Start a tutorial afresh. Earlier completions still count."""
-    slug = _tutorial(catalog, (await _read(request, TutorialBody)).slug)
+    slug = _tutorial(catalog, (await read_body(request, TutorialBody)).slug)
     return Json(
         await anyio.to_thread.run_sync(reset_tutorial, services.home.ledger, catalog, user.hash, slug)
     )
@@ -100,7 +97,7 @@ def learning_preferences(user: CurrentUser, services: AppServices) -> Json:
 @router.post("/setLearningPreferences", openapi_extra=json_body(Preferences))
 async def set_learning_preferences(request: Request, user: CurrentUser, services: AppServices) -> Json:
     """Change the fields that are given. Null clears one."""
-    if changes := msgspec.to_builtins(await _read(request, Preferences)):
+    if changes := msgspec.to_builtins(await read_body(request, Preferences)):
         await anyio.to_thread.run_sync(update_preferences, services.home.ledger, user.hash, changes)
     return await anyio.to_thread.run_sync(learning_preferences, user, services)
 
@@ -145,13 +142,6 @@ def _complete(services: Services, catalog: Catalog, user: User, slug: str, numbe
     if number in (steps := read_history(ledger, catalog, user.hash, slug).steps(slug)):
         return steps
     raise ApiError(409, "validation_required")
-
-
-async def _read(request: Request, kind: type[Body]) -> Body:
-    try:
-        return msgspec.convert(await read_json(request, limit=MAX_BODY_BYTES), kind)
-    except (msgspec.ValidationError, UnicodeEncodeError):
-        raise ApiError(400, "invalid_body") from None
 
 
 def _tutorial(catalog: Catalog, given: str) -> str:

@@ -6,7 +6,7 @@ from sqlalchemy import update
 
 from core.ledger.calls import tokens_spent_today
 from core.ledger.settings import chat_settings
-from serving.chat.admission import GUESTS_PER_ADDRESS
+from serving.auth.user import GUESTS_PER_ADDRESS
 from tests.chat.talk import RETRYABLE, ask, body, post
 from tests.support.provider import text, tool_call
 from tests.support.site import eventually, fetch_csrf_token, running_site, sample_home

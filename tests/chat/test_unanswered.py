@@ -1,3 +1,5 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from sqlalchemy import select, update
@@ -10,8 +12,8 @@ from core.ledger.questions import (
     record_lookups,
     unanswered_questions,
 )
-from tests.chat.talk import TUTORIAL, ask, body
-from tests.support.provider import stall
+from tests.chat.talk import TUTORIAL, ask, body, chat_calls
+from tests.support.provider import stall, text
 from tests.support.site import eventually
 
 
@@ -75,3 +77,18 @@ def test_a_question_is_recorded_although_its_asker_left(site, learner, provider)
     with learner.stream("POST", "/chat/stream", json=body("How tall is a giraffe?")):
         eventually(lambda: provider.requests)
     eventually(lambda: (False, learner.user_hash, "How tall is a giraffe?") in stored(site.ledger))
+
+
+def test_an_erasure_covers_a_reply_that_is_under_way(site, learner, provider):
+    site.set(ragEnabled=True)
+    learner.post("/api/setLearningPreferences", json={"role": "student"}).raise_for_status()
+    erasure, release = {"sapId": learner.get("/auth/user").json()["id"]}, threading.Event()
+    provider.queue(text("No idea.", hold=release))
+    with ThreadPoolExecutor() as background:
+        reply = background.submit(ask, learner, "How tall is an okapi?")
+        eventually(lambda: provider.requests)
+        erased = site.client(admin=True).post("/admin/anonymizeUser", json=erasure)
+        release.set()
+    assert (erased.status_code, reply.result().text) == (200, "No idea.")
+    assert stored(site.ledger)[-1] == (False, None, None)
+    assert chat_calls(site, learner) == []

@@ -70,3 +70,9 @@ def test_the_chat_tool_shares_the_result_the_record_and_the_limit(site, provider
 def test_the_chat_tool_is_not_offered_while_its_flag_is_off(site, provider):
     site.set(codeCheckEnabled=False)
     assert ask_chat_to_check(learner(site), provider, "x = 1", None)[1] == {"error": "unknown_tool"}
+
+
+def test_half_an_emoji_in_the_feedback_does_not_cost_chat_its_verdict(site, provider):
+    publish_code(site)
+    _, result = ask_chat_to_check(learner(site), provider, "x", says("pass", "Fine \ud83d"))
+    assert (result["verdict"], result["summary"]) == ("pass", "Fine ?")

@@ -127,7 +127,7 @@ def test_a_bad_override_is_refused_with_the_reason(each_site):
     publish(site, question())
     client = learner(site)
     answer(client, "x")
-    assert override(site, client, "great").status_code == 400
+    assert override(site, client, "great").json()["error"]["code"] == "invalid_body"
     assert override(site, client, "fail", hint="x" * 251).json()["error"]["code"] == "too_long"
     assert (
         override(site, client, "fail", hint="The staging area!").json()["error"]["code"]
@@ -205,6 +205,15 @@ def test_without_a_model_a_pattern_still_holds_its_step(no_model):
     assert [completes(client, step, PYTEST) for step in (1, 2, 4)] == [False, True, True]
 
 
+@pytest.mark.parametrize("grading", ["rule", None])
+def test_a_pattern_that_cannot_be_used_holds_nobody(no_model, grading):
+    place = {"step": 3, "id": "validate-3"}
+    publish(no_model, question("(", "regex", grading=grading, **place))
+    client = learner(no_model)
+    assert outcome(answer(client, "x", **place)) == (503, "disabled")
+    assert completes(client, 3)
+
+
 def test_a_failing_model_releases_the_step_until_it_gives_a_verdict(site, provider):
     place = {"slug": PYTEST, "step": 2, "id": "validate-2"}
     unlucky, judged = learner(site), learner(site)
@@ -253,6 +262,12 @@ def test_erasing_a_user_removes_all_of_theirs_and_keeps_the_spend(each_site, pro
     assert not any(private.encode() in file.read_bytes() for file in site.home.glob("ledger/*"))
     assert erase(site, client).json()["error"]["code"] == "user_not_found"
     assert outcome(check(bystander, private)) == (200, "pass")
+
+
+@pytest.mark.parametrize("body", [{}, {"sapId": 7}, {"sapId": " "}, []])
+def test_an_erasure_without_an_id_is_refused_with_the_reason(site, body):
+    response = post(site.admin, "/admin/anonymizeUser", body)
+    assert (response.status_code, response.json()["error"]["code"]) == (400, "invalid_body")
 
 
 def test_an_erasure_covers_a_submission_that_the_model_is_still_judging(site, provider):

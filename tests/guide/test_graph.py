@@ -89,6 +89,7 @@ def test_concepts_are_readable_and_are_not_levels(corpus):
     names = {edge.target for edge in edges}
     assert {"SAP HANA, Express Edition", "SAP Integration Suite", "Xcode Project"} <= names
     assert not {name.lower() for name in names} & {"beginner", "intermediate", "advanced", "create", "step"}
+    assert "how to" not in {name.lower() for name in names}
     assert {edge.source for edge in edges} == corpus.entries.keys()
     assert edges == sorted(edges, key=lambda edge: (edge.source, edge.target))
 

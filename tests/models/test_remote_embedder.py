@@ -3,9 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
+from core.ledger.calls import model_calls
 from core.models.chat import ProviderError, ProviderSetupError, Usage
 from core.models.embedding import EmbeddingModel, open_embedder
+from core.models.meter import Purpose
 from tests.support.provider import API_KEY, Script, embedding, http_error, respond
 
 MODEL = EmbeddingModel("text-embedding-3-small")
@@ -86,6 +89,15 @@ def test_unusable_vectors_are_refused(embedder, provider, script):
     provider.queue_embeddings(script)
     with pytest.raises(ProviderError):
         embedder.embed(["a", "b"])
+
+
+def test_vectors_that_are_refused_were_still_paid_for(configure, provider):
+    home = configure(provider.env)
+    provider.queue_embeddings(respond({"data": [], "usage": {"prompt_tokens": 41}}))
+    with pytest.raises(ProviderError):
+        home.meter.embed(open_embedder(home, MODEL), ["a"], Purpose("embedding"))
+    with home.ledger.read() as connection:
+        assert connection.execute(select(model_calls.c["outcome", "prompt_tokens"])).all() == [("error", 41)]
 
 
 def test_the_dimension_may_not_change_between_calls(embedder, provider):

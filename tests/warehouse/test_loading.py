@@ -15,7 +15,7 @@ from core.ledger.erasure import erase_user
 from core.ledger.facts import grading_facts
 from core.ledger.progress import progress, supersede
 from core.ledger.snapshots import current_snapshot
-from core.warehouse.reader import open_warehouse
+from core.warehouse.reader import open_warehouse, read_once
 from pipelines.warehouse import ledger_copy
 from tests.support.site import sample_home, write_config
 from tests.warehouse.rows import (
@@ -236,3 +236,17 @@ def test_a_failed_refresh_leaves_the_last_warehouse_and_no_litter(home, monkeypa
 
 def full_disk(*_):
     raise duckdb.IOException("IO Error: Could not write file: No space left on device")
+
+
+def test_a_snapshot_is_read_once_and_the_next_one_afresh(home):
+    reads = []
+
+    def refreshed_at(warehouse, asked):
+        reads.append(asked)
+        return warehouse.refreshed_at
+
+    refresh(home)
+    first, again, _ = (read_once(home, refreshed_at, asked) for asked in "aab")
+    refresh(home)
+    assert first == again < read_once(home, refreshed_at, "a")
+    assert reads == ["a", "b", "a"]

@@ -6,9 +6,8 @@ from typing import Any
 
 import anyio
 
-from core.home import Home
 from core.models.chat import ToolSpec
-from core.warehouse.reader import NoWarehouse, open_warehouse, quoted
+from core.warehouse.reader import NoWarehouse, Warehouse, quoted, read_once
 from serving.chat.tool import Tool, ToolContext, ToolResult
 
 MOST_ROWS = 50
@@ -38,35 +37,32 @@ SPEC = ToolSpec(
 
 async def _run(context: ToolContext, arguments: Mapping[str, Any]) -> ToolResult:
     name = arguments.get("name")
+    wanted = _words(name) if isinstance(name, str) else ()
     try:
-        return await anyio.to_thread.run_sync(
-            _read, context.services.home, name if isinstance(name, str) else ""
-        )
+        return await anyio.to_thread.run_sync(read_once, context.services.home, _read, wanted)
     except NoWarehouse as error:
         return ToolResult({"error": "no_warehouse", "message": str(error)})
 
 
-def _read(home: Home, name: str) -> ToolResult:
-    wanted = _words(name)
-    with open_warehouse(home) as warehouse:
-        queries = [query for query in warehouse.saved_queries() if query.table_name]
-        matches = [query for query in queries if _words(query.table_name or "") == wanted]
-        matches += [query for query in queries if wanted and _words(query.name) == wanted]
-        if not matches:
-            available = {query.table_name: query.description for query in queries if not query.error}
-            return ToolResult({"error": "unknown_query", "available": available})
-        query = matches[0]
-        if query.error or not query.table_name:
-            return ToolResult({"error": "query_failed", "message": query.error})
-        rows = warehouse.records(f"FROM {quoted(query.table_name)} LIMIT {MOST_ROWS}")
-        result = {"name": query.name, "rows": rows, "totalRows": warehouse.row_count(query.table_name)}
-        about = {"description": query.description, "refreshedAt": warehouse.refreshed_at.isoformat()}
+def _read(warehouse: Warehouse, wanted: tuple[str, ...]) -> ToolResult:
+    queries = [query for query in warehouse.saved_queries() if query.table_name]
+    matches = [query for query in queries if _words(query.table_name or "") == wanted]
+    matches += [query for query in queries if wanted and _words(query.name) == wanted]
+    if not matches:
+        available = {query.table_name: query.description for query in queries if not query.error}
+        return ToolResult({"error": "unknown_query", "available": available})
+    query = matches[0]
+    if query.error or not query.table_name:
+        return ToolResult({"error": "query_failed", "message": query.error})
+    rows = warehouse.records(f"FROM {quoted(query.table_name)} LIMIT {MOST_ROWS}")
+    result = {"name": query.name, "rows": rows, "totalRows": warehouse.row_count(query.table_name)}
+    about = {"description": query.description, "refreshedAt": warehouse.refreshed_at.isoformat()}
     return ToolResult(result | about, {"type": "analytics-result", **result})
 
 
-def _words(name: str) -> list[str]:
+def _words(name: str) -> tuple[str, ...]:
     """A model retypes the case, dashes and brackets of a name as it likes."""
-    return re.findall(r"[^\W_]+", name.casefold())
+    return tuple(re.findall(r"[^\W_]+", name.casefold()))
 
 
 TOOLS = (Tool(SPEC, lambda context: context.user.is_admin and context.page_kind == "admin", _run),)

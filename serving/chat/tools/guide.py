@@ -8,7 +8,6 @@ import anyio
 
 from core.ledger.columns import now
 from core.models.chat import ToolSpec
-from serving.chat.body import well_formed
 from serving.chat.page import EVENT
 from serving.chat.tool import Tool, ToolContext, ToolResult
 from serving.guide.branches import recommend
@@ -110,7 +109,7 @@ async def _event_info(context: ToolContext, arguments: Mapping[str, Any]) -> Too
 
 def _text(arguments: Mapping[str, Any], name: str) -> str:
     value = arguments.get(name)
-    return well_formed(value.strip()[:MAX_ARGUMENT_CHARACTERS]) if isinstance(value, str) else ""
+    return value.strip()[:MAX_ARGUMENT_CHARACTERS] if isinstance(value, str) else ""
 
 
 TOOLS = (
