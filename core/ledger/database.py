@@ -1,5 +1,6 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import re
 import threading
 import zlib
 from collections.abc import Iterator
@@ -106,7 +107,7 @@ def _sqlite_engine(path: Path) -> Engine:
 
 
 def _postgres_engine(address: str) -> Engine:
-    if not address.startswith(("postgresql", "postgres:")):
+    if not re.match(r"postgres(?:ql)?(?:\+\w+)?://", address):
         raise StepwiseError("ledger_url must be a PostgreSQL address, starting with postgresql://.")
     try:
         return create_engine(

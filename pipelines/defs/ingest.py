@@ -43,10 +43,11 @@ def sources_changed(
     context: dg.SensorEvaluationContext, home: dg.ResourceParam[Home]
 ) -> dg.RunRequest | dg.SkipReason:
     """Starts a run when a source, the configuration or the embedding model has changed."""
-    state = read_state(Home(home.path))
+    home = Home(home.path)  # With the configuration as it is now.
+    state = read_state(home)
     if not (state.sources or state.snapshot):
         return dg.SkipReason("There are no sources yet.")
-    wanted = current_fingerprint(Home(home.path), state)
+    wanted = current_fingerprint(home, state)
     if (
         state.snapshot
         and state.receipt

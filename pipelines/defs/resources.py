@@ -76,7 +76,11 @@ def ingest_resource(home: Home, begin: Callable[[], Ingest] | None = None) -> dg
 
 
 def _publishes(run: dg.DagsterRun) -> bool:
-    return CATALOG in run.asset_selection if run.asset_selection else run.job_name != "clean_up"
+    if run.step_keys_to_execute:
+        return CATALOG.to_python_identifier() in run.step_keys_to_execute
+    if run.asset_selection or run.asset_check_selection:
+        return CATALOG in (run.asset_selection or ())
+    return run.job_name == INGEST_JOB
 
 
 def _initiator(run: dg.DagsterRun) -> str:

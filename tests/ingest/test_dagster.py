@@ -63,6 +63,14 @@ def test_the_drift_check_sees_unpublished_changes(publish, source):
     assert outcomes() == {"coverage": True, "drift": False, "sources_read": True}
 
 
+def test_a_check_run_alone_is_not_recorded_as_a_failed_ingest(publish, source):
+    publish(source)
+    job = ingest_definitions(publish.home).resolve_job_def("ingest")
+    drift = dg.AssetCheckKey(dg.AssetKey("catalog"), "drift")
+    assert job.get_subset(asset_selection=set(), asset_check_selection={drift}).execute_in_process().success
+    assert last_run(publish.home.ledger) is None
+
+
 def test_the_sensor_asks_for_one_run_per_change(publish, source):
     publish(source)
     assert isinstance(tick(sources_changed, publish), dg.SkipReason)

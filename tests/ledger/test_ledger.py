@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
+from core.errors import StepwiseError
 from core.ledger.calls import model_calls, tokens_spent_today
-from core.ledger.database import Ledger
+from core.ledger.database import Ledger, LedgerUnavailable
 from core.ledger.limits import Limit, LimitReached, drop_expired_admissions, give_back, take
 from core.ledger.runs import finish_run, last_run, runs, start_run
 from core.ledger.settings import InvalidSettings, read_settings, update_settings
@@ -111,3 +112,15 @@ async def test_the_meter_records_every_outcome_and_holds_the_budget(ledger):
     meter.check_budget(121 + estimate)
     with pytest.raises(BudgetExhausted):
         meter.check_budget(120 + estimate)
+
+
+def test_a_damaged_file_is_said_to_be_the_ledgers_fault(tmp_path):
+    (tmp_path / "ledger.sqlite").write_text("Not a database. " * 500)
+    with pytest.raises(LedgerUnavailable, match="not a database"):
+        Ledger.open(tmp_path / "ledger.sqlite")
+
+
+@pytest.mark.parametrize("address", ["postgresql:ledger", "mysql://127.0.0.1/ledger"])
+def test_a_mistyped_address_is_refused_by_name(address):
+    with pytest.raises(StepwiseError, match="ledger_url must be"):
+        Ledger.open(address)
