@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import msgspec
@@ -14,14 +15,17 @@ from core.store import UnreadableFile
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect(path: Path, *, read_only: bool = True) -> Connection:
-    config: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
-    if read_only:
-        # Each query is tiny; handing it to worker threads costs more than it saves.
-        config["threads"] = 1
-        # These find nothing to improve in a vector search, and take longer than the search does.
-        config["disabled_optimizers"] = "late_materialization,join_order,statistics_propagation"
-    return duckdb.connect(path, read_only=read_only, config=config)
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+_FOR_READING = OFFLINE | {
+    # Each query is tiny; handing it to worker threads costs more than it saves.
+    "threads": 1,
+    # These find nothing to improve in a vector search, and take longer than the search does.
+    "disabled_optimizers": "late_materialization,join_order,statistics_propagation",
+}
+
+
+def connect(path: Path) -> Connection:
+    return duckdb.connect(path, read_only=True, config=_FOR_READING)
 
 
 def load_vss(connection: Connection) -> None:

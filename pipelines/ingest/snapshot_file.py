@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from core.catalog.database import Connection, connect, load_vss
+from core.catalog.database import OFFLINE, Connection, load_vss
 from core.errors import StepwiseError
 from core.files import replacing
 from pipelines.ingest.vectors import StoredVector
@@ -62,7 +62,7 @@ class SnapshotFile:
 
     def copy_live_rows(self, source: Path) -> None:
         """Take over everything from another file, except the vectors that no chunk uses."""
-        self.connection.execute(f"ATTACH '{str(source).replace(chr(39), 2 * chr(39))}' AS old (READ_ONLY)")
+        _attach(self.connection, source, "AS old (READ_ONLY)")
         for table in (*TUTORIAL_TABLES, *WHOLE_TABLES):
             self.connection.execute(f"INSERT INTO {table} FROM old.{table}")
         self.connection.execute(
@@ -100,8 +100,11 @@ def _writing(path: Path, original: Path | None) -> Iterator[Connection]:
         try:
             if original:
                 shutil.copyfile(original, scratch)
-            with closing(connect(scratch, read_only=False)) as connection:
+            with closing(duckdb.connect(config=OFFLINE | {"temp_directory": ""})) as connection:
                 load_vss(connection)
+                # A checkpoint rewrites each row group that changed, and by default one holds a whole table.
+                _attach(connection, scratch, "AS new (ROW_GROUP_SIZE 2048)")
+                connection.execute("USE new")
                 connection.execute("SET hnsw_enable_experimental_persistence = true")
                 # Pages are fetched one at a time, and compressing them is most of the time a write takes.
                 connection.execute("SET force_compression = 'uncompressed'")
@@ -113,3 +116,8 @@ def _writing(path: Path, original: Path | None) -> Iterator[Connection]:
             raise StepwiseError(f"The new catalog cannot be written in {path.parent}: {reason}.") from error
         finally:
             Path(f"{scratch}.wal").unlink(missing_ok=True)
+
+
+def _attach(connection: Connection, path: Path, options: str) -> None:
+    quoted = str(path).replace("'", "''")
+    connection.execute(f"ATTACH '{quoted}' {options}")
