@@ -9,7 +9,8 @@ from typing import Any
 import duckdb
 import msgspec
 
-from core.catalog.records import Manifest
+from core.catalog.records import CATALOG_FORMAT, Manifest
+from core.errors import StepwiseError
 from core.store import UnreadableFile
 
 Connection = duckdb.DuckDBPyConnection
@@ -43,6 +44,7 @@ def reading(name: str) -> Iterator[None]:
 
 
 def read_manifest(connection: Connection) -> Manifest:
-    return msgspec.json.decode(
-        connection.execute("SELECT manifest FROM manifest").fetchall()[0][0], type=Manifest
-    )
+    ((text,),) = connection.execute("SELECT manifest FROM manifest").fetchall()
+    if msgspec.json.decode(text)["format"] > CATALOG_FORMAT:
+        raise StepwiseError("The catalog was written by a newer Stepwise; upgrade this one.")
+    return msgspec.json.decode(text, type=Manifest)

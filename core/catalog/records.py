@@ -7,6 +7,8 @@ from msgspec import Struct
 from core.models.embedding import EmbeddingModel
 from parsers.records import Collection, Event, Level, Tutorial
 
+CATALOG_FORMAT = 1
+
 PublicStep = dict[str, Any]
 
 

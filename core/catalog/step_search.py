@@ -169,7 +169,7 @@ class StepSearch:
             tutorial_title=self._tutorials[slug].title,
             step_number=number,
             step_title=title,
-            excerpt=excerpt(passages[best], wanted) or title,
+            excerpt=excerpt(passages[best], wanted) or title or self._tutorials[slug].title,
             passage=with_neighbours(passages, best),
             score=finalist.cosine,
         )

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from core.catalog.records import Manifest
+from core.catalog.records import CATALOG_FORMAT, Manifest
 from core.catalog.step_keywords import StepKeywords
 from core.errors import StepwiseError
 from core.ledger.snapshots import new_version, publish_snapshot
@@ -16,7 +16,6 @@ from pipelines.ingest.rows import Publication, as_json
 from pipelines.ingest.snapshot_file import SnapshotFile, changed_copy, new_file
 from pipelines.ingest.vectors import forget_unpublished
 
-CATALOG_FORMAT = 1
 MOST_ORPHANS = 0.2
 
 

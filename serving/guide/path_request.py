@@ -40,6 +40,8 @@ class PathRequest:
     user_hash: str | None
     to_slug: str
     from_slug: str | None = None
+    # Pages ask for a path on every view, which would drown what learners ask the assistant.
+    reported: bool = True
     steps: list[dict[str, Any]] = field(default_factory=list)
     error: str | None = None
     _inferred: bool = False
@@ -121,6 +123,8 @@ class PathRequest:
 
     def _report(self, event: str, **fields: object) -> None:
         """What names no tutorial could be anything that a learner typed, so it is not logged."""
+        if not self.reported:
+            return
         slugs = {"fromSlug": self.from_slug, "toSlug": self.to_slug}
         known = {name: slug if slug in self.catalog.tutorials else None for name, slug in slugs.items()}
         log.info("kg.joule.%s %s", event, json.dumps(known | {"fromSlugInferred": self._inferred} | fields))

@@ -127,7 +127,7 @@ async def learning_path(
 ) -> Json:
     """What to learn on the way to a tutorial or, where `endsAtTarget` is false, what is related."""
     slug, from_slug = _tutorial(catalog, target), _tutorial(catalog, start) if start else None
-    path = PathRequest(services.home, catalog, user.hash if user else None, slug, from_slug)
+    path = PathRequest(services.home, catalog, user.hash if user else None, slug, from_slug, reported=False)
     await path.find()
     if path.error:
         raise ApiError(503, "path_unavailable")

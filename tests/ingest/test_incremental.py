@@ -142,3 +142,11 @@ def test_a_damaged_catalog_is_rebuilt_with_the_last_good_versions(publish, sourc
     damaged.write_bytes(damaged.read_bytes()[:50_000])
     publish()
     assert [card.title for card in publish.catalog.tutorials.values()] == ["Bicycle", "Better bread"]
+
+
+def test_a_catalog_from_a_newer_release_is_neither_read_nor_replaced(publish, source, monkeypatch):
+    monkeypatch.setattr("pipelines.ingest.publish.CATALOG_FORMAT", 2)
+    publish(source)
+    for attempt in (publish, lambda: publish.catalog):
+        with pytest.raises(StepwiseError, match="newer Stepwise"):
+            attempt()
