@@ -65,9 +65,8 @@ def check(
     else:
         print_findings(findings, most_warnings=None)
         checked = counted(len({*content.entries, *findings.held_back}), "tutorial")
-        print(
-            f"Checked {checked}: {counted(errors, 'error')}, {counted(len(findings.problems) - errors, 'warning')}."
-        )
+        warnings = counted(len(findings.problems) - errors, "warning")
+        print(f"Checked {checked}: {counted(errors, 'error')}, {warnings}.")
     if findings.failures:
         raise StepwiseError(
             " ".join(failure.partition(";")[0].rstrip(".") + "." for failure in findings.failures)

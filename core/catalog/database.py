@@ -17,7 +17,7 @@ Connection = duckdb.DuckDBPyConnection
 
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
-_FOR_READING = OFFLINE | {
+_FOR_READING: dict[str, Any] = OFFLINE | {
     # Each query is tiny; handing it to worker threads costs more than it saves.
     "threads": 1,
     # These find nothing to improve in a vector search, and take longer than the search does.

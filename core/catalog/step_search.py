@@ -102,7 +102,7 @@ class StepSearch:
             pairs(query)
         )
         proposed = [self._near_steps(cursor, embedding.vector), _best(lexical + self._priors, PROPOSALS)]
-        if favour in self._tops:
+        if favour and favour in self._tops:
             own = self._tops[favour] + np.arange(self._tutorials[favour].step_count + 1)
             lexical[own] += OPEN_TUTORIAL
             proposed.append(own)
