@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,6 +36,13 @@ class UnreadableFile(StepwiseError):
 
 
 def checksum(path: Path) -> str:
+    status = path.stat()
+    return _checksum(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=8)
+def _checksum(path: Path, state: object) -> str:
+    """Cached until the file's state changes, since one run opens a snapshot several times."""
     value = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):

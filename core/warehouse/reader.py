@@ -15,6 +15,7 @@ import duckdb
 from core.errors import StepwiseError
 from core.home import Home
 from core.ledger.snapshots import current_snapshot
+from core.sql import quoted
 from core.store import Snapshot, UnreadableFile
 
 Connection = duckdb.DuckDBPyConnection
@@ -123,12 +124,3 @@ def plain(value: object) -> Any:
             return {str(key): plain(item) for key, item in value.items()}
         case _:
             return str(value)
-
-
-def quoted(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def literal(text: object) -> str:
-    """For the few statements, such as ATTACH and COMMENT, that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"

@@ -5,7 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from core.warehouse.reader import Warehouse, quoted
+from core.sql import quoted
+from core.warehouse.reader import Warehouse
 from pipelines.defs import previews
 from pipelines.defs.previews import PREVIEW_ROWS
 from pipelines.warehouse.checks import Check

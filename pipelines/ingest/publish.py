@@ -78,7 +78,9 @@ def _write(build: Build, path: Path, digest: str) -> None:
         file.replace("listings", [(key, as_json(listed)) for key, listed in build.content.listings.items()])
         file.replace("edges", [(edge.kind, edge.source, edge.target, edge.weight) for edge in build.edges])
         file.replace("keyword_indexes", StepKeywords.build(file.connection).to_rows())
-        crowded = orphan_share(file.connection) > MOST_ORPHANS
+        # Replaced rows leave holes in the file, as they all do after an upgrade.
+        riddled = original and len(build.chunks) > len(build.digests) / 2
+        crowded = riddled or orphan_share(file.connection) > MOST_ORPHANS
     if crowded:
         compact(path, path, dimensions)
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import duckdb
 
 from core.errors import StepwiseError
-from core.warehouse.reader import Connection, literal
+from core.sql import literal
+from core.warehouse.reader import Connection
 from pipelines.warehouse.saved import SCHEMA
 
 LAYOUT = f"{zlib.crc32(SCHEMA.encode()):08x}"

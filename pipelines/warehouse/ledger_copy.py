@@ -19,7 +19,8 @@ import sqlalchemy
 
 from core.ledger.columns import now
 from core.ledger.database import Ledger
-from core.warehouse.reader import Connection, literal
+from core.sql import literal
+from core.warehouse.reader import Connection
 
 RANGE_SIZE = 4096
 RANGES_PER_FILE = 30

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import duckdb
 
-from core.warehouse.reader import Connection, literal, quoted
+from core.sql import literal, quoted
+from core.warehouse.reader import Connection
 from core.warehouse.sandbox import RESULT_TABLE, TIME_LIMIT_SECONDS, QueryFailed, query_result
 from pipelines.warehouse.draft import Draft
 from pipelines.warehouse.saved import SavedQuery

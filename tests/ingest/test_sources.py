@@ -11,7 +11,7 @@ from core.ledger.sources import list_sources
 from core.source import Source, fill_url_pattern
 from pipelines.ingest.freshness import report_if_unchanged
 from pipelines.ingest.registering import add_source, register
-from tests.support.content import BICYCLE, BREAD, secret_question, tutorial, write
+from tests.support.content import BICYCLE, BREAD, Publisher, secret_question, tutorial, write
 
 PAGE = "# Install\n\nGetting started.\n\n## On Linux\n\nUse apt to install the package.\n"
 
@@ -193,3 +193,11 @@ def test_a_home_inside_the_source_is_not_content(publish, tmp_path):
 )
 def test_url_patterns(pattern, path, address):
     assert fill_url_pattern(pattern, slug="slug", path=path) == address
+
+
+def test_a_home_may_have_any_name(tmp_path, source):
+    publish = Publisher(tmp_path / "it's [a] *home? 100% é")
+    publish(source)
+    tutorial(source, "bread", BICYCLE)
+    assert publish().removed == len(BREAD)
+    assert publish.found("open the quick release")

@@ -7,7 +7,8 @@ from typing import Any
 import anyio
 
 from core.models.chat import ToolSpec
-from core.warehouse.reader import NoWarehouse, Warehouse, quoted, read_once
+from core.sql import quoted
+from core.warehouse.reader import NoWarehouse, Warehouse, read_once
 from serving.chat.tool import Tool, ToolContext, ToolResult
 
 MOST_ROWS = 50
