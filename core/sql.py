@@ -6,5 +6,4 @@ def quoted(identifier: str) -> str:
 
 
 def literal(text: object) -> str:
-    """For the few statements, such as ATTACH and COMMENT, that take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"

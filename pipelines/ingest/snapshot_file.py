@@ -45,9 +45,10 @@ class SnapshotFile:
             longest = max(map(file.write, lines), default=0)
         columns = {name: "VARCHAR" if kind in ("BLOB", "JSON") else kind for name, kind in types.items()}
         values = (f"from_base64({name})" if kind == "BLOB" else name for name, kind in types.items())
+        path = literal(glob.escape(str(self._rows_file)))
         self.connection.execute(
-            f"INSERT INTO {table} SELECT {', '.join(values)} FROM read_ndjson("
-            f"{literal(glob.escape(str(self._rows_file)))}, {columns=}, maximum_object_size={longest + 2**20})"
+            f"INSERT INTO {table} SELECT {', '.join(values)}"
+            f" FROM read_ndjson({path}, {columns=}, maximum_object_size={longest + 2**20})"
         )
 
     def replace(self, table: str, rows: Rows) -> None:

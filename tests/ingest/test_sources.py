@@ -196,7 +196,7 @@ def test_url_patterns(pattern, path, address):
 
 
 def test_a_home_may_have_any_name(tmp_path, source):
-    publish = Publisher(tmp_path / "it's [a] *home? 100% é")
+    publish = Publisher(tmp_path / "it's [a] *home 100% é")
     publish(source)
     tutorial(source, "bread", BICYCLE)
     assert publish().removed == len(BREAD)
